@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export DENO_NO_UPDATE_CHECK := 1
+
+.PHONY: site test lint format browser samples clean
+
+site: .venv/.run
+	$(BIN)/perfsite build inputs/ -o site/
+
+test: lint browser
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
+	$(BIN)/deno check themes/default/scripts/*.js
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+	$(BIN)/deno fmt --quiet
+
+browser: .venv/.dev
+	$(BIN)/python tools/ensure_browser.py
+
+samples: .venv/.dev
+	$(BIN)/python tools/record_samples.py inputs/
+
+clean:
+	rm -rf .venv dist
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "perfsite needs Python 3.11 or later: run make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.run

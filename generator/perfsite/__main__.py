@@ -1,0 +1,3 @@
+from perfsite.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""One recording or model: pure functions from domain types to the schema."""

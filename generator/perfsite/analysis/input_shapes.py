@@ -1,0 +1,73 @@
+"""Tells iterations apart by the shapes of the model's inputs, which a profile does not list.
+
+A node's input that varies between iterations either came from an earlier node, whose output then
+varies in just the same way, or from the caller. Only the second kind counts, so shapes that depend
+on the data (NonZero, a predicted duration) split nothing.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from perfsite.domain import Ints, Tensor, Timings
+
+_ABSENT = -1
+_LABEL_TENSORS = 3
+
+
+def signatures(timings: Timings) -> tuple[Ints, list[str]]:
+    """A code for each iteration (-1 if it failed), and each code's label."""
+    good = ~timings.iterations.failed
+    traced = np.flatnonzero(good & (np.bincount(timings.calls.iteration, minlength=len(good)) > 0))
+    tensors: dict[Tensor, int] = {}
+    given: list[Ints] = []
+    seen: list[Ints] = []
+    for is_input, series in _varying(timings, traced, tensors):
+        present = series != _ABSENT
+        if is_input and any(np.array_equal(series[present], old[present]) for old in seen):
+            continue
+        seen.append(series)
+        if is_input:
+            given.append(series)
+    if not given:
+        return np.where(good, 0, -1), [""]
+    rows, codes = np.unique(np.stack(given, axis=1), axis=0, return_inverse=True)
+    # An iteration with no node events replays the one before it.
+    earlier = np.maximum(np.searchsorted(traced, np.arange(len(good)), side="right") - 1, 0)
+    by_code = list(tensors)
+    return np.where(good, codes.ravel()[earlier], -1), [_label(row, by_code) for row in rows]
+
+
+def _varying(timings: Timings, traced: Ints, tensors: dict[Tensor, int]) -> Iterator[tuple[bool, Ints]]:
+    """Each distinct way in which an operand varies over the iterations, in order of execution."""
+    calls = timings.calls
+    frame = pd.DataFrame({
+        "node": calls.node,
+        "iteration": calls.iteration,
+        "operands": calls.operands,
+        "end": calls.start + calls.duration - timings.iterations.start[calls.iteration],
+    })  # fmt: skip
+    frame = frame[np.isin(calls.iteration, traced)].drop_duplicates(["node", "iteration"])
+    frame = frame[frame.groupby("node")["operands"].transform("nunique") > 1]
+    ordered = frame.sort_values(["iteration", "end"], kind="stable")
+    done: set[bytes] = set()
+    for _, own in ordered.groupby("node", sort=False):
+        used, which = np.unique(own["operands"].to_numpy(), return_inverse=True)
+        columns = np.searchsorted(traced, own["iteration"].to_numpy())
+        for is_input in (True, False):
+            sides = [timings.operands[i].inputs if is_input else timings.operands[i].outputs for i in used]
+            for slot in zip(*sides, strict=False):
+                if len(set(slot)) == 1:
+                    continue
+                series = np.full(len(traced), _ABSENT)
+                series[columns] = np.array([tensors.setdefault(t, len(tensors)) for t in slot])[which]
+                if (key := series.tobytes()) not in done:
+                    done.add(key)
+                    yield is_input, series
+
+
+def _label(row: Ints, tensors: list[Tensor]) -> str:
+    texts = [str(tensors[code]) for code in row if code != _ABSENT]
+    more = f" and {len(texts) - _LABEL_TENSORS} more" if len(texts) > _LABEL_TENSORS else ""
+    return ", ".join(texts[:_LABEL_TENSORS]) + more or "other inputs"

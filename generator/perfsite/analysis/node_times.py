@@ -1,0 +1,59 @@
+"""Each node's time, from its calls or from a profiler's averages."""
+
+import numpy as np
+import pandas as pd
+
+from perfsite import schema
+from perfsite.analysis import stats
+from perfsite.domain import Averages, Floats, Ints, Operands, Timings
+
+
+def matrix(timings: Timings, nodes: int, iterations: Ints, value: Floats | None = None) -> Floats:
+    """Nodes × iterations: self time (or another value) summed within each iteration."""
+    calls = timings.calls
+    value = calls.self_time if value is None else value
+    return stats.per_iteration(calls.node, nodes, calls.iteration, iterations, value)
+
+
+def medians(timings: Timings, nodes: int, iterations: Ints) -> list[float | None]:
+    """None for a node that ran in none of the iterations."""
+    if not len(iterations):
+        return [None] * nodes
+    ran = matrix(timings, nodes, iterations, np.ones(len(timings.calls))).any(axis=1)
+    middle = np.median(matrix(timings, nodes, iterations), axis=1)
+    return [stats.known(value) for value in np.where(ran, middle, np.nan)]
+
+
+def fill_from_calls(nodes: list[schema.Node], timings: Timings, iterations: Ints) -> None:
+    if not len(iterations) or not nodes:
+        return
+    own = matrix(timings, len(nodes), iterations)
+    low, p25, middle, p75, high = map(stats.numbers, np.percentile(own, [0, 25, 50, 75, 100], axis=1))
+    mean = stats.numbers(own.mean(axis=1))
+    calls = matrix(timings, len(nodes), iterations, np.ones(len(timings.calls))).mean(axis=1)
+    total = np.median(matrix(timings, len(nodes), iterations, timings.calls.duration), axis=1)
+    holders = {node.parent for node in nodes}
+    for i, node in enumerate(nodes):
+        node.calls = float(f"{calls[i]:.6g}")
+        if not calls[i]:
+            continue
+        node.time_us = node.median_us = middle[i]
+        node.mean_us = mean[i]
+        node.total_us = stats.number(total[i]) if node.id in holders else None
+        if len(iterations) > 1:
+            node.spread_us = schema.Spread(min=low[i], p25=p25[i], p75=p75[i], max=high[i])
+
+
+def fill_from_averages(nodes: list[schema.Node], averages: Averages) -> None:
+    for node, mean, median in zip(nodes, averages.mean, averages.median, strict=True):
+        node.time_us = node.mean_us = stats.known(mean)
+        node.median_us = stats.known(median)
+
+
+def typical_operands(timings: Timings, iterations: Ints, typical: int | None) -> dict[int, Operands]:
+    """What each node received in the typical iteration, else in a steady one, else in any."""
+    calls = timings.calls
+    rank = 2 - np.isin(calls.iteration, iterations) - (calls.iteration == typical)
+    frame = pd.DataFrame({"rank": rank, "node": calls.node, "operands": calls.operands})
+    first = frame.sort_values("rank", kind="stable").drop_duplicates("node")
+    return {node: timings.operands[i] for node, i in zip(first["node"], first["operands"], strict=True)}

@@ -1,0 +1,93 @@
+"""Assembles a recording's document."""
+
+import numpy as np
+
+from perfsite import schema
+from perfsite.analysis import device, iterations, node_times, nodes, rollups, rules, selection, stats, step
+from perfsite.domain import Capture, Ints, Timeline, Timings
+from perfsite.domain.providers import queues_work
+
+_MOST_SAMPLES = 256
+_SAMPLE_CELLS = 250_000
+_FEWEST_SAMPLES = 20
+
+
+def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
+    """`warmup` is the number of iterations to set aside; None detects it."""
+    graph = capture.graph
+    doc = schema.Recording(
+        runtime=capture.runtime,
+        load_us=capture.load_us,
+        initialization_us=capture.initialization_us,
+        memory=[
+            schema.Memory(provider=m.provider, peak_bytes=m.peak_bytes, arena_bytes=m.arena_bytes)
+            for m in capture.memory
+        ],
+        edges=graph.edges,
+        inputs=nodes.tensors(graph.inputs),
+        outputs=nodes.tensors(graph.outputs),
+        constants=nodes.tensors(graph.constants),
+        devices=device.totals(capture.timeline) if capture.timeline else [],
+        facts=capture.facts,
+    )
+    if capture.timings:
+        _add_calls(doc, capture, capture.timings, warmup)
+    else:
+        doc.nodes = nodes.describe(graph)
+    if capture.averages:
+        node_times.fill_from_averages(doc.nodes, capture.averages)
+        doc.time_basis = "device"
+        doc.iterations.count = doc.iterations.steady = capture.averages.count
+    doc.rollups = rollups.roll_up(doc.nodes)
+    doc.findings = rules.for_recording(doc, capture)
+    return doc
+
+
+def _add_calls(doc: schema.Recording, capture: Capture, timings: Timings, warmup: int | None) -> None:
+    count = len(capture.graph.nodes)
+    chosen = selection.select(timings, count, warmup)
+    main, timeline = chosen.main, capture.timeline
+    on_device = device.observed(timeline, main.steady, main.members) if timeline else main.traced[:0]
+    with_both = np.intersect1d(main.traced, on_device)
+    typical = step.typical(chosen.pace, with_both if len(with_both) else main.traced)
+
+    doc.nodes = nodes.describe(capture.graph, node_times.typical_operands(timings, main.traced, typical))
+    node_times.fill_from_calls(doc.nodes, timings, main.traced)
+    launches = timings.basis == "host" and any(queues_work(node.provider) for node in doc.nodes)
+    doc.time_basis = "launch" if launches else timings.basis
+    doc.iterations = iterations.describe(timings, chosen, warmup is not None)
+    doc.latency_us = stats.summarize(timings.iterations.duration[main.steady])
+    doc.budget = iterations.budget(timings, chosen, sum(node.time_us or 0 for node in doc.nodes))
+    if len(chosen.groups) > 1:
+        doc.shapes = [
+            schema.ShapeGroup(
+                label=chosen.labels[group.shape],
+                count=len(group.members),
+                steady=len(group.steady),
+                latency_us=stats.summarize(timings.iterations.duration[group.steady]),
+                node_us=node_times.medians(timings, count, group.traced),
+            )
+            for group in chosen.groups
+        ]
+    if timeline and len(on_device):
+        doc.device_busy_us = device.busy_per_iteration(timeline, on_device)
+        doc.kernels = device.kernels(timeline, doc.nodes, on_device)
+        doc.unowned_copy_us = device.unowned_copies(timeline, on_device)
+        if timings.basis == "host":
+            device.fill_nodes(doc.nodes, timeline, with_both if len(with_both) else on_device)
+    if typical is not None:
+        timeline = timeline if len(with_both) else None
+        doc.step = step.build(timings, timeline, doc.kernels, typical)
+        doc.samples = _samples(timings, timeline, count, with_both if timeline else main.traced)
+
+
+def _samples(timings: Timings, timeline: Timeline | None, count: int, steady: Ints) -> schema.Samples:
+    chosen = stats.evenly(steady, min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLE_CELLS // count)))
+    samples = schema.Samples(
+        iterations=chosen.tolist(),
+        latency_us=[stats.known(value) for value in timings.iterations.duration[chosen]],
+        node_us=node_times.matrix(timings, count, chosen).round(3).tolist(),
+    )
+    if timeline and timings.basis == "host":
+        samples.device_us = device.node_matrix(timeline, count, chosen).round(3).tolist()
+    return samples

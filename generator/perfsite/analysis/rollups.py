@@ -1,0 +1,54 @@
+"""Adds up nodes by op, class, provider, precision, shape and module."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from perfsite import schema
+from perfsite.analysis import stats
+
+
+def _shape(node: schema.Node) -> str | None:
+    shapes = " ".join(str(tensor) for tensor in node.inputs if tensor.shape is not None)
+    return f"{node.op} {shapes}" if shapes else None
+
+
+KEYS: dict[str, Callable[[schema.Node], str | None]] = {
+    "op": lambda node: node.op,
+    "class": lambda node: node.op_class,
+    "provider": lambda node: node.provider,
+    "dtype": lambda node: node.dtype,
+    "shape": _shape,
+    "module": lambda node: "/".join(node.module) or None,
+    "block": lambda node: "/".join(node.block) or None,
+}
+
+
+def roll_up(nodes: list[schema.Node]) -> dict[str, list[schema.Rollup]]:
+    """Every node is in one row of each roll-up. A key that no node has gives no roll-up."""
+    tables = {name: _by(nodes, key) for name, key in KEYS.items()}
+    return {name: rows for name, rows in tables.items() if any(row.key for row in rows)}
+
+
+def _by(nodes: list[schema.Node], key: Callable[[schema.Node], str | None]) -> list[schema.Rollup]:
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    for index, node in enumerate(nodes):
+        groups[key(node)].append(index)
+    rows = [_row(name, members, [nodes[i] for i in members]) for name, members in groups.items()]
+    return sorted(rows, key=lambda row: (-(row.time_us or 0), -row.nodes, row.key or ""))
+
+
+def _row(key: str | None, members: list[int], nodes: list[schema.Node]) -> schema.Rollup:
+    return schema.Rollup(
+        key=key,
+        nodes=len(nodes),
+        op_class=schema.main_class(nodes),
+        calls=_total(node.calls for node in nodes),
+        time_us=_total(node.time_us for node in nodes),
+        device_us=_total(node.device_us for node in nodes),
+        members=members,
+    )
+
+
+def _total(values: Iterable[float | None]) -> float | None:
+    present = [value for value in values if value is not None]
+    return stats.number(sum(present)) if present else None

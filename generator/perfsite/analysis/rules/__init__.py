@@ -1,0 +1,37 @@
+"""Findings. A new one is a function listed here and a text in content/rules/<id>.md."""
+
+from perfsite import schema
+from perfsite.analysis.rules import caveats, speed
+from perfsite.domain import Capture
+
+_RECORDING_RULES = (
+    caveats.failed_iteration,
+    caveats.mixed_input_shapes,
+    caveats.concurrent_runs,
+    caveats.launch_time_only,
+    caveats.graph_replay,
+    caveats.no_latency,
+    caveats.single_sample,
+    caveats.unstable_latency,
+    caveats.names_only,
+    speed.hot_spot,
+    speed.hot_op,
+    speed.hot_module,
+    speed.opaque_subgraph,
+    speed.cpu_fallback,
+    speed.memcpy_op,
+    speed.copy_overhead,
+    speed.layout_overhead,
+    speed.cast_op,
+    speed.aten_op,
+    speed.python_op,
+    speed.tiny_nodes,
+    speed.outside_nodes,
+)
+
+
+def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Finding]:
+    """By time at stake. Those with none follow, warnings first."""
+    findings = [caveats.from_gap(gap) for gap in capture.gaps]
+    findings += filter(None, (rule(doc) for rule in _RECORDING_RULES))
+    return sorted(findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning"))

@@ -1,0 +1,209 @@
+"""Findings about time that could be won. content/rules/ states each threshold."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from perfsite.analysis.rules.stake import Stake, cost, total, weigh
+from perfsite.domain.providers import is_accelerator
+from perfsite.schema import Finding, Node, Recording, main_class
+from perfsite.schema.units import duration, plural
+
+_TINY_US = 20
+_FEWEST_TO_RANK = 8  # among fewer nodes, one is bound to look hot
+_LAYOUT_OPS = ("Transpose", "ReorderInput", "ReorderOutput")
+_CLASS_ADVICE = {
+    "attention": "Try a lower precision, or a shorter sequence.",
+    "movement": "It computes nothing. Look for a layout or an export that needs less of it.",
+    "elementwise": "Such ops are bound by memory; check that graph optimisation is on so they fuse.",
+    "norm": "Check that it is fused into one node, with the addition before it.",
+    "convert": "Keep neighbouring nodes in one precision.",
+    "control": "This is the loop's own overhead. Unroll it, or do more work in each pass.",
+}
+
+
+def hot_spot(doc: Recording) -> Finding | None:
+    floor = max(0.1, 3 / max(len(doc.nodes), 1)) * total(doc)
+    hot = weigh(doc, lambda node: (cost(node) or 0) >= floor and _has_own_work(node))
+    if not _can_rank(doc) or not hot.nodes:
+        return None
+    first = hot.nodes[0]
+    title = f"{hot.count} dominate" if len(hot.nodes) > 1 else "One node dominates"
+    detail = f"The slowest is {first.name} at {duration(cost(first))}."
+    return hot.finding("hot-spot", title, detail, _advice(hot.nodes[:1]), "info")
+
+
+def hot_op(doc: Recording) -> Finding | None:
+    op, hot = _largest(doc, lambda node: node.op if _has_own_work(node) else None)
+    if not _can_rank(doc) or not hot.reaches(0.25) or len(hot.nodes) < 2:
+        return None
+    precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
+    detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
+    return hot.finding("hot-op", f"{op} is the costliest op", detail, _advice(hot.nodes), "info")
+
+
+def hot_module(doc: Recording) -> Finding | None:
+    block, hot = _largest(doc, lambda node: "/".join(node.block))
+    modules = len({tuple(node.module) for node in hot.nodes})
+    if not _can_rank(doc) or not hot.reaches(0.15) or hot.reaches(0.9) or modules < 2:
+        return None
+    detail = f"{hot.count} in {modules:,} repeats of the module."
+    advice = "One change to this module's code pays off in every repeat."
+    return hot.finding("hot-module", f"{block} is the costliest module", detail, advice, "info")
+
+
+def opaque_subgraph(doc: Recording) -> Finding | None:
+    opaque = weigh(doc, lambda node: node.op_class == "compiled")
+    if not opaque.nodes:
+        return None
+    return opaque.finding(
+        "opaque-subgraph",
+        f"Time is hidden in {plural(len(opaque.nodes), 'compiled subgraph')}",
+        "Each has one time for all the operators inside it.",
+        "Use the provider's own profiler to look inside.",
+        "info",
+    )
+
+
+def cpu_fallback(doc: Recording) -> Finding | None:
+    providers = sorted({node.provider or "" for node in doc.nodes if is_accelerator(node.provider)})
+    fallen = weigh(doc, lambda node: node.provider == "CPU" and not _is_shape_arithmetic(node))
+    if not providers or not fallen.nodes:
+        return None
+    ops = list(dict.fromkeys(node.op or "" for node in fallen.nodes))
+    return fallen.finding(
+        "cpu-fallback",
+        f"{fallen.count} fell back from {' and '.join(providers)} to the CPU",
+        f"{', '.join(ops[:4])}{' and others' if len(ops) > 4 else ''}. "
+        "Each also splits the graph and moves tensors between devices.",
+        "Replace these ops with ones the provider supports, or try a newer version of it.",
+    )
+
+
+def memcpy_op(doc: Recording) -> Finding | None:
+    copies = weigh(doc, lambda node: node.op_class == "copy")
+    if not copies.nodes:
+        return None
+    waits = any(node.device_us is None for node in copies.nodes)
+    return copies.finding(
+        "memcpy-op",
+        f"Tensors are copied between host and device in {copies.count}",
+        "The time of a copy to the host includes waiting for earlier GPU work." if waits else "",
+        "The copies go when the nodes beside them run on one provider.",
+    )
+
+
+def copy_overhead(doc: Recording) -> Finding | None:
+    time_us = doc.unowned_copy_us or 0
+    if not doc.latency_us or time_us <= 0.03 * doc.latency_us.median:
+        return None
+    return Stake([], time_us, None).finding(
+        "copy-overhead",
+        "Inputs and outputs are copied in every iteration",
+        "These copies run on the device outside any node.",
+        "Keep the tensors on the device with I/O binding, or pin the host memory.",
+        "warning",
+    )
+
+
+def layout_overhead(doc: Recording) -> Finding | None:
+    moves = weigh(doc, lambda node: node.op in _LAYOUT_OPS)
+    if _launch_only(doc) or not moves.reaches(0.03):
+        return None
+    advice = "Look for pairs that cancel, and for a fused op that takes the layout as it is."
+    return moves.finding("layout-overhead", f"Tensors are only rearranged in {moves.count}", "", advice)
+
+
+def cast_op(doc: Recording) -> Finding | None:
+    casts = weigh(doc, lambda node: node.op == "Cast")
+    if not casts.reaches(0.01):
+        return None
+    advice = "Keep neighbouring nodes in one type, and feed inputs in the type the model uses."
+    return casts.finding("cast-op", f"Types are converted in {casts.count}", "", advice)
+
+
+def aten_op(doc: Recording) -> Finding | None:
+    calls = weigh(doc, lambda node: node.op == "ATen")
+    advice = "Export with a newer opset, or write a symbolic function for the operator."
+    title = f"PyTorch's ATen is called in {calls.count}"
+    return calls.finding("aten-op", title, "", advice, "warning") if calls.nodes else None
+
+
+def python_op(doc: Recording) -> Finding | None:
+    calls = weigh(doc, lambda node: node.op in ("PythonOp", "PythonOpGrad"))
+    advice = "Express the function in ONNX operators, or as a compiled custom op."
+    title = f"Python is called in {calls.count}"
+    return calls.finding("python-op", title, "", advice, "warning") if calls.nodes else None
+
+
+def tiny_nodes(doc: Recording) -> Finding | None:
+    tiny = weigh(doc, lambda node: node.calls and (cost(node) or 0) < _TINY_US * node.calls)
+    calls = round(sum(node.calls or 0 for node in tiny.nodes))
+    if _launch_only(doc) or calls < 50 or not tiny.reaches(0.05):
+        return None
+    return tiny.finding(
+        "tiny-nodes",
+        f"{calls:,} calls take under {_TINY_US} µs each",
+        "At that size most of the time is overhead, the profiler's included.",
+        "Give the model static shapes and turn on graph optimisation, so they fold or fuse.",
+    )
+
+
+def outside_nodes(doc: Recording) -> Finding | None:
+    """The profiler itself costs about 12 µs a call, so only the excess over that is reported."""
+    if not doc.budget or not doc.latency_us or doc.time_basis != "host":
+        return None
+    profiler_us = 12 * sum(node.calls or 0 for node in doc.nodes)
+    excess = doc.budget.unowned_us - profiler_us
+    if excess <= max(0.15 * doc.latency_us.median, 100):
+        return None
+    return Stake([], round(excess, 3), None).finding(
+        "outside-nodes",
+        "Much of an iteration passes outside any node",
+        f"{duration(doc.budget.unowned_us)} has no owner, and the profiler explains only about "
+        f"{duration(profiler_us)} of it.",
+        "Check input and output copies, and other work competing for the cores.",
+        "warning",
+    )
+
+
+def _launch_only(doc: Recording) -> bool:
+    return doc.time_basis == "launch" and all(node.device_us is None for node in doc.nodes)
+
+
+def _can_rank(doc: Recording) -> bool:
+    return len(doc.nodes) >= _FEWEST_TO_RANK and total(doc) > 0 and not _launch_only(doc)
+
+
+def _has_own_work(node: Node) -> bool:
+    """Copies and compiled subgraphs have rules of their own."""
+    return node.op_class not in ("copy", "compiled")
+
+
+def _is_shape_arithmetic(node: Node) -> bool:
+    """Runtimes put small integer computations on the CPU on purpose."""
+    integers = all(tensor.dtype in ("int64", "int32", "bool") for tensor in node.outputs)
+    small = node.output_bytes is not None and node.output_bytes <= 256
+    light = node.op == "Shape" or (node.activation_bytes or 0) <= 4096
+    return node.op_class == "control" or (bool(node.outputs) and integers and small and light)
+
+
+def _largest(doc: Recording, key: Callable[[Node], str | None]) -> tuple[str | None, Stake]:
+    times: dict[str, float] = defaultdict(float)
+    for node in doc.nodes:
+        if name := key(node):
+            times[name] += cost(node) or 0
+    name = max(times, key=lambda name: times[name], default=None)
+    return name, weigh(doc, lambda node: name is not None and key(node) == name)
+
+
+def _advice(nodes: list[Node]) -> str:
+    op_class, slowest = main_class(nodes), nodes[0]
+    if op_class not in ("matmul", "conv"):
+        return _CLASS_ADVICE.get(op_class, "Look at its input sizes, and for a cheaper equivalent.")
+    if slowest.dtype in ("fp32", "fp64") and slowest.provider == "CPU":
+        return "Try int8 quantisation, and check the number of intra-op threads."
+    if slowest.dtype in ("fp32", "fp64"):
+        return "Try fp16 or int8."
+    if slowest.dtype in ("fp16", "bf16"):
+        return "Try 8-bit quantisation, or smaller layers or inputs."
+    return "Further gains need smaller layers or inputs, or faster hardware."

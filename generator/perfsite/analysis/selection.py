@@ -1,0 +1,80 @@
+"""Decides which iterations stand behind a recording's figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from perfsite.analysis import input_shapes, stats
+from perfsite.analysis import warmup as warmup_detection
+from perfsite.domain import Flags, Floats, Ints, Timings
+
+MOST_SHAPES = 32
+_MOST_CELLS = 16_000_000  # nodes × iterations held at once
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    shape: int
+    members: Ints
+    steady: Ints
+    traced: Ints  # those behind the node times: the steady ones, if they have node events
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    node_sum: Floats  # per iteration
+    pace: Floats  # latency, or the node sum where none was recorded
+    has_nodes: Flags
+    warm: Flags
+    shape: Ints
+    labels: list[str]
+    groups: list[Group]  # by time, so the first gives the headline; one unless shapes are apart
+
+    @property
+    def main(self) -> Group:
+        return self.groups[0]
+
+
+def select(timings: Timings, nodes: int, warmup: int | None) -> Selection:
+    runs, calls = timings.iterations, timings.calls
+    node_sum = np.bincount(calls.iteration, calls.self_time, len(runs)).astype(np.float64)
+    has_nodes = np.bincount(calls.iteration, minlength=len(runs)) > 0
+    pace = np.where(np.isnan(runs.duration), node_sum, runs.duration)
+    shape, labels = input_shapes.signatures(timings)
+    good = np.flatnonzero(~runs.failed)
+    apart = _can_be_kept_apart(shape[good])
+    sets = [good[shape[good] == code] for code in np.unique(shape[good])] if apart else [good]
+
+    warm = np.zeros(len(runs), np.bool_)
+    if warmup is not None:
+        warm[good[:-1][good[:-1] < warmup]] = True
+    elif len(labels) > 1 and not apart:  # a trend follows the shapes, and says nothing of warm-up
+        warm[good[: warmup_detection.first_is_cold(pace[good])]] = True
+    else:
+        for members in sets:
+            warm[members[: warmup_detection.detect(pace[members])]] = True
+        alone = any(members.tolist() == good[:1].tolist() for members in sets)
+        warm[good[:1]] |= alone and len(good) > len(sets)  # a dummy input, run once
+
+    groups = [_group(members, shape, warm, has_nodes, nodes) for members in sets]
+    groups.sort(key=lambda group: (not len(group.steady), -pace[group.steady].sum()))
+    return Selection(node_sum, pace, has_nodes, warm, shape, labels, groups[:MOST_SHAPES])
+
+
+def _can_be_kept_apart(shape: Ints) -> bool:
+    """Not when nearly every iteration has a shape of its own, as in LLM decoding."""
+    counts = np.unique(shape, return_counts=True)[1]
+    if len(counts) < 4:
+        return len(counts) > 1
+    if 2 * counts.max() > len(shape):
+        return True
+    return len(counts) <= MOST_SHAPES and len(shape) >= 2 * len(counts)
+
+
+def _group(members: Ints, shape: Ints, warm: Flags, has_nodes: Flags, nodes: int) -> Group:
+    steady = members[~warm[members]]
+    traced = steady[has_nodes[steady]]
+    if len(steady) and not len(traced):
+        traced = members[has_nodes[members]][-1:]
+    code = int(shape[members[0]]) if len(members) else 0
+    return Group(code, members, steady, stats.evenly(traced, _MOST_CELLS // max(nodes, 1)))

@@ -1,0 +1,86 @@
+"""Small numerical tools."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from perfsite import schema
+from perfsite.domain import Floats, Ints
+
+
+def number(value: float) -> float:
+    """A plain float, to the nanosecond."""
+    return round(float(value), 3) + 0.0
+
+
+def known(value: float) -> float | None:
+    return number(value) if math.isfinite(value) else None
+
+
+def numbers(values: Floats) -> list[float]:
+    rounded: list[float] = values.round(3).tolist()
+    return rounded
+
+
+def summarize(values: Floats) -> schema.Stats | None:
+    """A tail percentile is given only when at least one sample can lie beyond it."""
+    values = values[np.isfinite(values)]
+    if not (count := len(values)):
+        return None
+
+    def percentile(rank: int) -> float | None:
+        enough = count * min(rank, 100 - rank) >= 100
+        return number(np.percentile(values, rank)) if enough else None
+
+    return schema.Stats(
+        count=count,
+        median=number(np.median(values)),
+        mean=number(values.mean()),
+        std=number(values.std(ddof=1)) if count > 1 else None,
+        min=number(values.min()),
+        p25=percentile(25),
+        p75=percentile(75),
+        p90=percentile(90),
+        p95=percentile(95),
+        p99=percentile(99),
+        max=number(values.max()),
+    )
+
+
+def histogram(values: Floats) -> list[schema.Bin]:
+    """Even bins, less the empty ones."""
+    values = values[np.isfinite(values)]
+    if len(values) < 5 or np.ptp(values) <= 1e-9 * values.max():
+        return []
+    counts, edges = np.histogram(values, bins=min(40, max(10, round(2.5 * len(values) ** 0.5))))
+    return [
+        schema.Bin(low_us=number(edges[i]), high_us=number(edges[i + 1]), count=int(counts[i]))
+        for i in np.flatnonzero(counts)
+    ]
+
+
+def evenly(items: Ints, most: int) -> Ints:
+    if len(items) <= most:
+        return items
+    return items[np.linspace(0, len(items) - 1, most).round().astype(np.int64)]
+
+
+def per_iteration(row: Ints, rows: int, iteration: Ints, chosen: Ints, value: Floats) -> Floats:
+    """A rows × chosen matrix of sums. Items of other iterations, or with row -1, are left out."""
+    column_of = np.full(max(iteration.max(initial=0), chosen.max(initial=0)) + 2, -1)
+    column_of[chosen] = np.arange(len(chosen))
+    column = column_of[iteration]
+    keep = (column >= 0) & (row >= 0)
+    sums = np.bincount(row[keep] * len(chosen) + column[keep], value[keep], rows * len(chosen))
+    return sums.astype(np.float64).reshape(rows, len(chosen))
+
+
+def covered(group: Ints, groups: int, start: Floats, duration: Floats) -> Floats:
+    """For each group, the length of the union of its intervals."""
+    order = np.lexsort((start, group))
+    group, start = group[order], start[order] - (start.min() if len(start) else 0)
+    end = start + duration[order]
+    reach = pd.Series(end).groupby(group).cummax().groupby(group).shift(fill_value=0.0).to_numpy()
+    fresh = np.maximum(end - np.maximum(start, reach), 0)
+    return np.bincount(group, fresh, groups).astype(np.float64)

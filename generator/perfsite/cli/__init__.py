@@ -1,0 +1,40 @@
+"""The command line: the only code that prints or exits."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from perfsite.cli import analyze, build, render, trace_color
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("build")(build.run)
+app.command("analyze")(analyze.run)
+app.command("render")(render.run)
+app.command("trace-color")(trace_color.run)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"perfsite {version('perfsite')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn a folder of inference profiles into a performance report site."""
+
+
+def main() -> None:
+    app(prog_name="perfsite")

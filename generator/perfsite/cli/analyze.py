@@ -1,0 +1,28 @@
+"""perfsite analyze"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from perfsite.cli import options, terminal
+from perfsite.pipeline.options import Options
+
+
+def run(
+    inputs: options.Inputs,
+    output: Annotated[Path, Option("--output", "-o", metavar="DATA", help="Folder to write to.")],
+    warmup: options.Warmup = None,
+    strict: options.Strict = False,
+    jobs: options.Jobs = None,
+    title: options.Title = None,
+    config: options.Config = None,
+    force: options.Force = False,
+    max_file_size: options.MaxFileSize = None,
+) -> None:
+    """Read the inputs and write the intermediate JSON."""
+    from perfsite.pipeline.commands import analyze
+
+    with terminal.exit_on_error(2):
+        chosen = Options(warmup, jobs, title, config, force, max_file_size)
+        terminal.run(analyze, inputs, output, chosen, strict)

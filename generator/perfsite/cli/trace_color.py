@@ -1,0 +1,33 @@
+"""perfsite trace-color"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from perfsite.cli import options, terminal
+from perfsite.schema.units import plural
+
+
+class Iteration(StrEnum):
+    MEDIAN = "median"
+    LAST = "last"
+
+
+def run(
+    profile: Annotated[Path, Option("--input", metavar="PROFILE", help="An ONNX Runtime profile.", readable=False)],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="JSON file to write.")],
+    webgpu: Annotated[Path | None, Option(metavar="TIMES", help="GPU times for Js nodes.", readable=False)] = None,
+    iteration: Annotated[Iteration, Option(help="The steady median, or each node's last call.")] = Iteration.MEDIAN,
+    warmup: options.Warmup = None,
+) -> None:
+    """Write node times for a graph viewer to colour by."""
+    from perfsite.pipeline import trace_color
+
+    with terminal.exit_on_error(1):
+        colored = trace_color.write(profile, webgpu, output, iteration is Iteration.LAST, warmup)
+    for warning in colored.warnings:
+        terminal.say("warning", warning)
+    typer.echo(terminal.plain(f"Wrote {plural(colored.nodes, 'node')} to {output}."), err=True)

@@ -1,0 +1,52 @@
+"""What a reader returns: a capture (all or part of a recording) or a model."""
+
+from dataclasses import dataclass, field
+
+from perfsite.domain.graph import Graph
+from perfsite.domain.timeline import Dispatches, Timeline
+from perfsite.domain.timings import Averages, Timings
+
+
+class InputError(Exception):
+    """A file cannot be used. The message gives the cause and the way out; callers add the path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something missing from a usable file. It makes the input partial and becomes a finding."""
+
+    rule: str
+    cause: str
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """The high-water marks of one provider's allocator."""
+
+    provider: str | None
+    peak_bytes: int
+    arena_bytes: int | None
+
+
+@dataclass(slots=True)
+class Capture:
+    runtime: str
+    graph: Graph = field(default_factory=Graph)
+    timings: Timings | None = None
+    averages: Averages | None = None
+    timeline: Timeline | None = None
+    dispatches: Dispatches | None = None  # linking turns these into a timeline
+    load_us: float | None = None
+    initialization_us: float | None = None
+    memory: list[Memory] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # worth saying, though nothing is missing
+
+
+@dataclass(slots=True)
+class Model:
+    graph: Graph  # nodes of subgraphs follow those of the top graph
+    opsets: dict[str, int]
+    facts: dict[str, str]

@@ -1,0 +1,1 @@
+"""Which inputs form a recording, and how their contents join."""

@@ -1,0 +1,1 @@
+"""Scans the inputs, schedules the work and writes the output folder."""

@@ -1,0 +1,48 @@
+"""Reads perfsite.toml."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from perfsite.domain import InputError
+from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.readers.source import Source
+
+FILE_NAME = "perfsite.toml"
+
+
+class Config(msgspec.Struct, kw_only=True):
+    title: str | None = None
+    theme: str | None = None  # made absolute on loading
+    warmup: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    exclude: list[str] = []
+    names: dict[str, str] = {}
+
+
+def locate(given: Path | None, inputs: list[Path]) -> Path | None:
+    beside = (folder / FILE_NAME for folder in inputs)
+    return given or next((path for path in beside if path.is_file()), None)
+
+
+def load(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    try:
+        table = tomllib.loads(Source(path.name, path).head().decode())
+        config = msgspec.convert(table, Config)
+    except OSError as error:
+        raise PerfsiteError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise PerfsiteError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, InputError, RecursionError) as error:
+        raise PerfsiteError(f"{path}: {str(error).replace('`$.', '`')}") from error
+    for key in sorted(table.keys() - set(Config.__struct_fields__)):
+        near = difflib.get_close_matches(key, Config.__struct_fields__, 1)
+        hint = f"Did you mean {near[0]}?" if near else f"Settings: {', '.join(Config.__struct_fields__)}."
+        raise PerfsiteError(f"{path}: unknown setting {key}. {hint}")
+    if config.theme is not None:
+        config.theme = str((path.parent / config.theme).absolute())
+    return config

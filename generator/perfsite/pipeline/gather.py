@@ -1,0 +1,94 @@
+"""From scanned files to intermediate JSON: fingerprint, link, then read and analyse."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from perfsite.domain import Fingerprint, Role
+from perfsite.link import pairing
+from perfsite.pipeline import naming, schedule, tasks
+from perfsite.pipeline.config import FILE_NAME
+from perfsite.pipeline.data import Data
+from perfsite.pipeline.options import Options
+from perfsite.pipeline.scan import Scan
+from perfsite.readers import limits
+from perfsite.readers.source import Source
+from perfsite.schema import FORMAT, Index, Input, Note
+
+_NOTE_BYTES = 200_000
+_HASHED_BYTES_PER_SECOND = 500e6
+_READ_BYTES_PER_SECOND = 40e6
+_SECONDS_PER_TASK = 0.03
+
+
+def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
+    limit = int(options.max_file_size * 2**30) if options.max_file_size else limits.FILE_BYTES
+    inputs = {item.path: item for item in scan.passed_over}
+    files = []
+    for found in scan.files:
+        used = bool(config_file and found.location.samefile(config_file))
+        if used or found.location.name == FILE_NAME:
+            inputs[found.path] = _settings(found.path, found.size, used)
+        else:
+            files.append(found)
+    sources = {found.path: Source(found.path, found.location, limit) for found in files}
+    costs = [found.size / _HASHED_BYTES_PER_SECOND for found in files]
+    prints: list[Fingerprint] = []
+    for item, file in schedule.run("Identifying", tasks.fingerprint, list(sources.values()), costs, options, _died):
+        inputs[item.path] = item
+        prints += [file] if file else []
+
+    data = Data(Index(format=FORMAT, generator=f"perfsite {version('perfsite')}"))
+    for file in prints:
+        if file.role is Role.NOTES:
+            data.index.notes += _note(sources[file.path], inputs[file.path])
+    links = pairing.link(prints)
+    _read(data, links, sources, inputs, options)
+    for path, message in links.messages.items():
+        inputs[path].messages.append(message)
+    data.index.inputs = sorted(inputs.values(), key=lambda item: naming.natural(item.path))
+    for entries in (data.index.recordings, data.index.models):
+        entries.sort(key=lambda entry: naming.natural(entry.id))
+        naming.give_titles(entries)
+    return data
+
+
+def _read(data: Data, links: pairing.Links, sources: dict[str, Source], inputs: dict[str, Input], options: Options) -> None:
+    """Tasks with the same key, such as copies of one file, run once."""
+    groups = [*links.recordings, *(copies[:1] for copies in links.models)]
+    planned = [tasks.Task(tuple((sources[f.path], f) for f in group), options.warmup) for group in groups]
+    distinct = {task.key: task for task in planned}
+    costs = [
+        _SECONDS_PER_TASK + sum(file.size for _, file in task.files) / _READ_BYTES_PER_SECOND
+        for task in distinct.values()
+    ]
+    finished = schedule.run("Reading", tasks.run, list(distinct.values()), costs, options, tasks.died)
+    results = dict(zip(distinct, finished, strict=True))
+    for group, task in zip([*links.recordings, *links.models], planned, strict=True):
+        done, is_model = results[task.key], group[0].role is Role.MODEL
+        for file, verdict in zip(group, done.verdicts * (len(group) if is_model else 1), strict=True):
+            inputs[file.path].status, inputs[file.path].messages = verdict.status, [*verdict.messages]
+        paths = [file.path for file in group if inputs[file.path].status != "failed"]
+        for number, document in enumerate(done.documents, 1):
+            identity = paths[0] if number == 1 else f"{paths[0]}#{number}"
+            data.add("models" if is_model else "recordings", identity, paths, document)
+
+
+def _note(source: Source, item: Input) -> list[Note]:
+    with tasks.guarded(item):
+        text = source.head(_NOTE_BYTES + 1)
+        if len(text) > _NOTE_BYTES:
+            item.status = "partial"
+            item.messages.append(f"Only its first {_NOTE_BYTES // 1000} kB are shown.")
+        return [Note(path=item.path, markdown=text[:_NOTE_BYTES].decode(errors="replace"))]
+    return []
+
+
+def _settings(path: str, size: int, used: bool) -> Input:
+    item = Input(path=path, kind="config", label="Settings", status="ok", size=size)
+    if not used:
+        item.status, item.messages = "skipped", ["It is not the settings file in use. Pass it with --config."]
+    return item
+
+
+def _died(source: Source) -> tuple[Input, None]:
+    return Input(path=source.name, kind=None, status="failed", messages=[tasks.DIED]), None

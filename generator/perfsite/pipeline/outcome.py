@@ -1,0 +1,39 @@
+"""How a command ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfsite.schema import Input
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    output: Path
+    page: Path | None  # the page to open; None after analyze
+    inputs: Sequence[Input]  # each has path, kind, status and messages, as in index.json
+    recordings: Sequence[str]  # ids
+    models: Sequence[str]
+    files: int  # how many were written
+
+    @property
+    def problems(self) -> list[Input]:
+        """The inputs that are partial or failed."""
+        return [item for item in self.inputs if item.status in ("partial", "failed")]
+
+
+class PerfsiteError(Exception):
+    """Wrong usage, or nothing usable. `inputs` says what became of each file, if any was read."""
+
+    def __init__(self, message: str, inputs: Sequence[Input] = ()) -> None:
+        super().__init__(message)
+        self.inputs = inputs
+
+
+class GateError(PerfsiteError):
+    """A requested check failed. The output was written all the same."""
+
+    def __init__(self, result: Result) -> None:
+        names = ", ".join(item.path for item in result.problems[:5])
+        super().__init__(f"Some inputs are partial or failed: {names}", result.inputs)
+        self.result = result

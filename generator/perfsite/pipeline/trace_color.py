@@ -1,0 +1,49 @@
+"""One profile to a file of node colours."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfsite import readers
+from perfsite.analysis import recording
+from perfsite.analysis.node_colors import node_colors
+from perfsite.domain import Capture, InputError, Role
+from perfsite.link.combine import combine
+from perfsite.pipeline import output
+from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.tasks import Verdict, guarded
+from perfsite.readers.source import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Colored:
+    nodes: int
+    warnings: list[str]
+
+
+def write(profile: Path, webgpu: Path | None, target: Path, last: bool, warmup: int | None) -> Colored:
+    host, *later = _read(profile, (Role.PROFILE,), "an ONNX Runtime profile")
+    gpu = _read(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[:1] if webgpu else []
+    capture = combine(host, gpu)
+    doc = recording.analyze(capture, warmup)
+    colors = node_colors(capture, doc, last)
+    if not colors:
+        raise PerfsiteError(f"{profile}: it has no node events. Call session.run() before end_profiling().")
+    output.write_file(target, (json.dumps(colors, indent=2) + "\n").encode(), filter(None, (profile, webgpu)))
+    warnings = [f"{profile}: {f.title}. {f.detail}" for f in doc.findings if f.kind == "caveat"]
+    if later:
+        warnings.append(f"{profile}: it holds {len(later) + 1} sessions; the first is used.")
+    untimed = sum(node.provider == "Js" and node.device_us is None for node in doc.nodes)
+    if webgpu and untimed:
+        warnings.append(f"{webgpu}: no GPU time for {untimed:,} of the Js nodes; they keep their host time.")
+    return Colored(len(colors), warnings)
+
+
+def _read(path: Path, roles: tuple[Role, ...], expected: str) -> list[Capture]:
+    source, verdict = Source(path.name, path), Verdict()
+    with guarded(verdict):
+        reader = readers.identify(source)
+        if reader and reader.role in roles and isinstance(content := reader.read(source), list):
+            return content
+        raise InputError(f"It is not {expected}.")
+    raise PerfsiteError(f"{path}: {verdict.messages[0]}")

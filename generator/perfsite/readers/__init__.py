@@ -1,0 +1,84 @@
+"""The formats that perfsite reads. A new one is a module here and a line in READERS."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from perfsite.domain import Capture, InputError, Model, Role
+from perfsite.readers import json_document, limits, onnx_model, onnx_wire
+from perfsite.readers.ort import profile as ort_profile
+from perfsite.readers.ort import webgpu
+from perfsite.readers.source import Source
+from perfsite.readers.tensorrt import layers as trt_layers
+from perfsite.readers.tensorrt import profile as trt_profile
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    kind: str
+    label: str
+    role: Role
+    sniff: Callable[[bytes], bool]  # given the first decoded bytes
+    read: Callable[[Source], list[Capture] | Model]
+    names: Callable[[Source], list[str]] = lambda _: []  # node names to pair files by
+    confirm: Callable[[Source], bool] = lambda _: True  # where the first bytes cannot settle it
+
+
+# The first match wins.
+READERS = (
+    Reader("onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read),
+    Reader("ort-console", "Browser log with profile", Role.PROFILE, webgpu.is_console, ort_profile.read, confirm=ort_profile.is_console_with_profile),
+    Reader("ort-profile", "ONNX Runtime profile", Role.PROFILE, ort_profile.sniff, ort_profile.read, ort_profile.names),
+    Reader("webgpu-console", "Browser log of GPU times", Role.DISPATCHES, webgpu.is_console, ort_profile.read, ort_profile.console_names),
+    Reader("webgpu-timestamps", "WebGPU timestamps", Role.DISPATCHES, webgpu.is_timestamps, webgpu.read_timestamps, webgpu.timestamp_names),
+    Reader("trt-layers", "TensorRT layer info", Role.LAYERS, trt_layers.sniff, trt_layers.read, trt_layers.names),
+    Reader("trt-profile", "TensorRT profile", Role.LAYER_TIMES, trt_profile.sniff, trt_profile.read, trt_profile.names),
+)
+BY_KIND = {reader.kind: reader for reader in READERS}
+
+_FOREIGN = (
+    (rb"\ASQLite format 3", "an SQLite database"),
+    (rb"\APK\x03\x04|\A.{257}ustar", "an archive; unpack it first"),
+    (rb'"traceEvents"|"schemaVersion"', "a PyTorch or Chrome trace"),
+    (rb'"timeline"\s*:\s*\[', "a kernel timeline"),
+    (rb"Duration \(\w+\),|Total Time \(\w+\),", "an Nsight Systems report"),
+    (rb"&&&& RUNNING TensorRT", "a trtexec console log"),
+    (rb'"startEnqMs"', "trtexec's per-query times"),
+    (rb'"(performance_summary|build_options|ComputeCapability)"', "TREx metadata"),
+)
+
+
+def identify(source: Source) -> Reader | None:
+    """The reader for a file's content, or None if it is not ours.
+
+    The name only decides whether a file that no reader knows is reported as broken.
+    """
+    head = source.head()
+    for reader in READERS:
+        if reader.sniff(head) and reader.confirm(source):
+            return reader
+    suffix = PurePosixPath(source.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
+    if suffix not in (".json", ".onnx"):
+        return None
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError("It is a Git LFS pointer, not the file itself. Run git lfs pull.")
+    if suffix == ".onnx":
+        raise InputError("It is empty or not an ONNX model. Copy or export it again.")
+    if head.strip(b"[] \t\r\n") == b"":
+        raise InputError(
+            "It is empty. ONNX Runtime writes a profile only when profiling ends, so a killed "
+            "process leaves nothing. Call session.end_profiling() before the process exits."
+        )
+    if len(head) < limits.SNIFF_BYTES and not _foreign(head):
+        json_document.load(source)  # says where it is broken
+    return None
+
+
+def why_skipped(source: Source) -> str:
+    what = _foreign(source.head())
+    return f"This version does not read {what}." if what else "It is in no format that perfsite reads."
+
+
+def _foreign(head: bytes) -> str | None:
+    return next((what for pattern, what in _FOREIGN if re.search(pattern, head, re.DOTALL)), None)

@@ -1,0 +1,48 @@
+"""Reads a JSON document that is small enough to hold whole."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from perfsite.domain import InputError
+from perfsite.readers import limits
+from perfsite.readers.source import Source
+
+_DOCUMENT_BYTES = 1 << 30
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"', re.DOTALL)
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+
+
+def load(source: Source) -> Any:
+    """Control bytes in strings are accepted, since TensorRT 8.6 EA wrote them raw."""
+    data = b"".join(_bounded(source))
+    brackets = np.frombuffer(_STRING.sub(b"", data).translate(None, _NOT_BRACKETS), np.uint8)
+    steps = np.where(np.isin(brackets, list(b"[{")), 1, -1)
+    if np.cumsum(steps).max(initial=0) > limits.NESTING:
+        raise limits.too_deep()
+    try:
+        document = json.loads(data.decode(errors="replace"), strict=False)
+    except json.JSONDecodeError as error:
+        cause = "is cut off" if steps.sum() > 0 else "is not valid"
+        raise InputError(
+            f"Its JSON {cause} (line {error.lineno}, column {error.colno}: {error.msg}). "
+            "Export it again."
+        ) from error
+    except ValueError as error:
+        raise InputError(f"Its JSON is not valid ({error}). Export it again.") from error
+    if _SURROGATE.search(data):  # half a pair cannot be written as UTF-8 later
+        return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    return document
+
+
+def _bounded(source: Source) -> list[bytes]:
+    chunks, total = [], 0
+    for chunk in source.chunks():
+        total += len(chunk)
+        if total > _DOCUMENT_BYTES:
+            raise InputError("It holds more than 1 GiB of JSON, the limit for this format.")
+        chunks.append(chunk)
+    return chunks

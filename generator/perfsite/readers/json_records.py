@@ -1,0 +1,144 @@
+"""Streams the records of a long JSON array in bounded memory, and salvages a damaged one.
+
+Text is cut where a record starts, and each stretch is decoded by one typed call. A stretch that
+does not decode (log prefixes, unescaped names, the end of the file) is read record by record.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+import msgspec
+
+from perfsite.readers import limits
+
+T = TypeVar("T")
+
+_BEHIND = 64  # bytes kept between chunks so that a record's start is never split
+_NEXT_RECORD = re.compile(r"\s*,\s*(?=\{)")
+_EXTENT = json.JSONDecoder()
+
+
+@dataclass(slots=True)
+class Damage:
+    cut_off: bool = False
+    lost: int = 0  # records that could not be read
+    repaired: int = 0
+
+
+class Records(Generic[T]):
+    """Objects of one type. `keys` are the names that such an object can start with.
+
+    All are taken to start like the first, unless `mixed` says that they differ.
+    """
+
+    def __init__(
+        self, record: type[T], keys: Sequence[str], repair: Callable[[str], str] | None = None, mixed: bool = False
+    ) -> None:
+        self._one = msgspec.json.Decoder(record)
+        self._many = msgspec.json.Decoder(list[record])  # type: ignore[valid-type]
+        self._start = re.compile(rb'\{\s*"(%s)"\s*:' % "|".join(keys).encode())
+        self._repair = repair
+        self._mixed = mixed
+        self._in_array = False
+        self.damage = Damage()
+
+    def batches(self, chunks: Iterable[bytes]) -> Iterator[list[T]]:
+        """Read the chunks once. `damage` is complete when the last batch has been taken."""
+        text, started = b"", False
+        for chunk in chunks:
+            text += chunk
+            if not started:
+                text, started = self._skip_to_first(text)
+            if started and (cut := self._last_start(text)):
+                yield self._decode(text[:cut])
+                text = text[cut:]
+            if len(text) > limits.RECORD_BYTES:  # one record, then a long stretch of other text
+                records, _ = self._salvage(text)
+                if not records:
+                    raise limits.record_too_large()
+                yield records
+                text, started = text[-_BEHIND:], False
+        if started:
+            records, rest = self._salvage(text)
+            unclosed = self._in_array and not _closes(rest)
+            self.damage.cut_off = unclosed or (not records and not text.rstrip().endswith(b"]"))
+            self.damage.lost += not records and not self.damage.cut_off
+            yield records
+
+    def _skip_to_first(self, text: bytes) -> tuple[bytes, bool]:
+        match = self._start.search(text)
+        if match is None:
+            return text[-_BEHIND:], False
+        if not self._mixed:
+            self._start = re.compile(rb'\{\s*"(%s)"\s*:' % match[1])
+        self._in_array = text[: match.start()].rstrip().endswith(b"[")
+        return text[match.start() :], True
+
+    def _starts(self, text: bytes, offset: int) -> list[int]:
+        """Where records start. An object that is the value of a key is part of another."""
+        found = (match.start() for match in self._start.finditer(text, offset))
+        return [at for at in found if not _is_value(text[max(0, at - _BEHIND) : at])]
+
+    def _last_start(self, text: bytes) -> int:
+        for offset in (max(1, len(text) - (1 << 14)), 1):
+            if starts := self._starts(text, offset):
+                return starts[-1]
+        return 0
+
+    def _decode(self, text: bytes) -> list[T]:
+        try:
+            return self._many.decode(b"".join((b"[", text.rstrip(b", \t\r\n"), b"]")))
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            pass
+        records: list[T] = []
+        for start, end in pairwise([0, *self._starts(text, 1), len(text)]):
+            found, _ = self._salvage(text[start:end])
+            self.damage.lost += not found
+            records += found
+        return records
+
+    def _salvage(self, piece: bytes) -> tuple[list[T], str]:
+        """The records at the start of a piece, and the text after them."""
+        text = piece.decode(errors="replace")
+        records, rest = self._leading(text)
+        if not records and self._repair:
+            records, rest = self._leading(self._repair(text))
+            self.damage.repaired += bool(records)
+        return records, rest
+
+    def _leading(self, text: str) -> tuple[list[T], str]:
+        records: list[T] = []
+        start = end = 0
+        try:
+            while True:
+                _, stop = _EXTENT.raw_decode(text, start)
+                records.append(self._one.decode(text[start:stop]))
+                end = stop
+                if (comma := _NEXT_RECORD.match(text, end)) is None:
+                    break
+                start = comma.end()
+        except (ValueError, msgspec.DecodeError):
+            pass
+        except RecursionError:
+            raise limits.too_deep() from None
+        return records, text[end:]
+
+
+def _is_value(before: bytes) -> bool:
+    before = before.rstrip()
+    return before.endswith(b":") and before[:-1].rstrip().endswith(b'"')
+
+
+def _closes(rest: str) -> bool:
+    """Whether a closing bracket follows the last record, perhaps behind a log prefix."""
+    rest = rest.lstrip(", \t\r\n")
+    return rest.startswith("]") or any(line.rstrip().endswith("]") for line in rest.splitlines())
+
+
+def requote(text: str, pattern: re.Pattern[str]) -> str:
+    """Escape the pattern's second group, which its writer put between quotes as it was."""
+    return pattern.sub(lambda match: match[1] + json.dumps(match[2]), text, count=1)

@@ -1,0 +1,26 @@
+"""Sizes beyond which a file is refused. docs/inputs.md lists them."""
+
+from perfsite.domain import InputError
+
+FILE_BYTES = 32 << 30
+RECORD_BYTES = 64 << 20
+NESTING = 200
+NODES = 500_000
+SNIFF_BYTES = 1 << 20
+NAME_SAMPLE = 2000
+
+
+def check_nodes(count: int) -> None:
+    if count > NODES:
+        raise InputError(f"It has more than {NODES:,} nodes, the limit. Split the model.")
+
+
+def too_deep() -> InputError:
+    return InputError(f"It nests more than {NESTING} levels deep, which no profiler writes.")
+
+
+def record_too_large() -> InputError:
+    return InputError(
+        f"One JSON record is larger than {RECORD_BYTES >> 20} MiB, the limit. "
+        "The file is probably damaged; record it again."
+    )

@@ -1,0 +1,1 @@
+"""ONNX Runtime: profiles, and the WebGPU timings that go with them."""

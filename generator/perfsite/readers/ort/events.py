@@ -1,0 +1,220 @@
+"""Decodes the events of an ONNX Runtime profile into columns, one set per session."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+import numpy as np
+
+from perfsite.domain import Floats
+from perfsite.readers import limits
+from perfsite.readers.columns import LONGEST_US, Codes
+from perfsite.readers.json_records import Damage, Records, requote
+
+SUFFIX = "_kernel_time"
+_FIRST_KEYS = ("cat", "name", "ph", "pid", "tid", "ts", "dur", "args")
+_NO_SHAPES = msgspec.Raw(b"")
+
+# Older versions escape nothing, and 1.11 could end a shape list with a comma.
+_NAME = re.compile(r'("name"\s*:\s*)"(.*?)"(?=\s*,\s*"args"\s*:)', re.DOTALL)
+_ARG_END = r'(?=\s*(?:,\s*"\w+"\s*:|\}\s*\}))'
+_TEXT_ARGS = [
+    re.compile(rf'("{key}"\s*:\s*)"?(.*?)"?{_ARG_END}', re.DOTALL)
+    for key in ("parent_name", "op_name", "shapes", "cache_key")
+]
+_DANGLING_COMMA = re.compile(r"(?<=[}\[]),(?=\s*\])")
+
+Scalar: TypeAlias = str | int | float | None  # ORT quotes numbers; converters may not
+
+
+class Args(msgspec.Struct, frozen=True, gc=False):
+    op_name: str | None = None
+    provider: str | None = None
+    node_index: Scalar = None
+    graph_index: Scalar = None
+    input_type_shape: msgspec.Raw = _NO_SHAPES
+    output_type_shape: msgspec.Raw = _NO_SHAPES
+    activation_size: Scalar = None
+    parameter_size: Scalar = None
+    output_size: Scalar = None
+    mem_bytes_in_use: Scalar = None
+    mem_in_use_peak: Scalar = None
+    mem_arena_held: Scalar = None
+    dropped_event_count: Scalar = None
+    parent_name: str | None = None
+    parent_ort_event_name: str | None = None
+    ort_event_name: str | None = None
+    ort_op_name: str | None = None
+    stream: Scalar = None
+    grid_x: Scalar = None
+
+
+class Event(msgspec.Struct, gc=False):
+    cat: str = ""
+    name: str = ""
+    pid: Scalar = None
+    tid: Scalar = None
+    ts: float = math.nan
+    dur: float = math.nan
+    args: Args = Args()
+
+
+class NodeKey(NamedTuple):
+    event: str
+    op: str | None
+    provider: str | None
+    position: Scalar
+
+
+class KernelKey(NamedTuple):
+    name: str
+    parent: str | None  # the launching event's name
+    op: str | None
+    stream: Scalar
+    has_grid: bool
+
+
+OperandKey: TypeAlias = tuple[bytes, bytes, Scalar, Scalar, Scalar]
+
+
+class Table:
+    """Rows of numbers with named columns."""
+
+    def __init__(self, *columns: str) -> None:
+        self._columns = columns
+        self._cells = array("d")
+        self.add = self._cells.extend
+
+    def __len__(self) -> int:
+        return len(self._cells) // len(self._columns)
+
+    def __getitem__(self, column: str) -> Floats:
+        cells = np.frombuffer(self._cells, dtype=np.float64)
+        return cells[self._columns.index(column) :: len(self._columns)]
+
+
+def _table(*columns: str) -> Any:
+    return field(default_factory=lambda: Table("ts", "dur", *columns))
+
+
+@dataclass(slots=True)
+class Session:
+    """The events of one InferenceSession, in file order."""
+
+    nodes: Table = _table("thread", "key", "operands", "in_use", "peak", "arena")
+    runs: Table = _table("thread")
+    kernels: Table = _table("key", "follows")  # follows: the node row before it in the file
+    node_keys: Codes[tuple[str, str | None, str | None, Scalar]] = field(default_factory=Codes)
+    operand_keys: Codes[OperandKey] = field(default_factory=Codes)
+    kernel_keys: Codes[KernelKey] = field(default_factory=Codes)
+    threads: Codes[tuple[Scalar, Scalar]] = field(default_factory=Codes)
+    load_us: float | None = None
+    initialization_us: float | None = None
+    host_events: int = 0
+    capped: bool = False
+    dropped: int | None = None
+    impossible: int = 0  # events whose time is negative, absent or absurd
+
+    def add_node(self, event: Event) -> None:
+        args = event.args
+        position = args.graph_index if args.node_index is None else args.node_index
+        operands = (
+            bytes(args.input_type_shape),
+            bytes(args.output_type_shape),
+            args.activation_size,
+            args.parameter_size,
+            args.output_size,
+        )
+        self.nodes.add((
+            event.ts,
+            event.dur,
+            self.threads[event.pid, event.tid],
+            self.node_keys[event.name, args.op_name, args.provider, position],
+            self.operand_keys[operands],
+            _number(args.mem_bytes_in_use),
+            _number(args.mem_in_use_peak),
+            _number(args.mem_arena_held),
+        ))  # fmt: skip
+
+    def add_kernel(self, event: Event) -> None:
+        args = event.args
+        key = KernelKey(
+            name=event.name,
+            parent=args.parent_name or args.ort_event_name or args.parent_ort_event_name,
+            op=args.op_name or args.ort_op_name,
+            stream=args.stream,
+            has_grid=_number(args.grid_x) > 0,
+        )
+        self.kernels.add((event.ts, event.dur, self.kernel_keys[key], len(self.nodes) - 1))
+
+    def add_session_event(self, event: Event) -> None:
+        if event.name == "model_run":
+            self.runs.add((event.ts, event.dur, self.threads[event.pid, event.tid]))
+        elif event.name.startswith("model_loading"):
+            self.load_us = event.dur
+        elif event.name == "session_initialization":
+            self.initialization_us = event.dur
+        elif event.name == "profile_truncated":
+            self.capped = True
+            self.dropped = integer(event.args.dropped_event_count)
+
+    def add(self, event: Event) -> None:
+        category = event.cat
+        if category in ("Node", "Op"):
+            self.host_events += 1
+            if not event.name.endswith(SUFFIX) or event.args.op_name is None:
+                return
+            keep = self.add_node
+        elif category == "Session":
+            self.host_events += 1
+            keep = self.add_session_event
+        elif category == "Kernel" or (category == "Api" and event.name.count("&") >= 2):
+            keep = self.add_kernel
+        else:
+            return
+        if 0 <= event.dur < LONGEST_US and math.isfinite(event.ts):
+            keep(event)
+        else:
+            self.impossible += 1
+
+
+def decode(chunks: Iterable[bytes]) -> tuple[list[Session], Damage]:
+    """A console log holds one profile per session; a second model load starts the next."""
+    records = Records(Event, _FIRST_KEYS, _repair)
+    sessions = [session := Session()]
+    for batch in records.batches(chunks):
+        for event in batch:
+            if event.cat == "Session" and _starts_another(event, session):
+                sessions.append(session := Session())
+            session.add(event)
+        limits.check_nodes(len(session.node_keys))
+    return sessions, records.damage
+
+
+def _starts_another(event: Event, session: Session) -> bool:
+    return event.name.startswith("model_loading") and session.load_us is not None
+
+
+def _repair(text: str) -> str:
+    head, mark, args = text.partition(',"args" : ')
+    if not mark:
+        return _DANGLING_COMMA.sub("", requote(text, _NAME))
+    for pattern in _TEXT_ARGS:
+        args = requote(args, pattern)
+    return requote(head + mark, _NAME) + _DANGLING_COMMA.sub("", args)
+
+
+def _number(value: Scalar) -> float:
+    try:
+        return math.nan if value is None else float(value)
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def integer(value: Scalar) -> int | None:
+    number = _number(value)
+    return int(number) if 0 <= number < 2**62 else None

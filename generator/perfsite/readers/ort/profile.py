@@ -1,0 +1,128 @@
+"""Reads an ONNX Runtime profile, as a JSON file or as printed to a browser's console."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from perfsite.domain import Capture, Gap, InputError, Memory
+from perfsite.readers import limits
+from perfsite.readers.json_records import Damage
+from perfsite.readers.ort import calls, events, kernels, naming, webgpu
+from perfsite.readers.source import Source
+
+EVENT_CAP = 1_000_000
+_CATEGORY = re.compile(rb'"cat"\s*:\s*"(Session|Node|Op)"')
+_MARK = re.compile(rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"')
+_DURATION = re.compile(rb'"dur"\s*:\s*[-\d]')
+
+
+def sniff(head: bytes) -> bool:
+    return all(pattern.search(head) for pattern in (_CATEGORY, _MARK, _DURATION))
+
+
+def names(source: Source) -> list[str]:
+    """The first nodes that ran on a browser's GPU, which a file of GPU timings would name."""
+    head = source.head()
+    if b"JsExecutionProvider" not in head and b"WebGpuExecutionProvider" not in head:
+        return []
+    sessions, _ = events.decode(islice(source.chunks(), 2))
+    found = (naming.describe(events.NodeKey(*key)) for key in sessions[0].node_keys)
+    return [node.name for node in found if node.provider in ("Js", "WebGpu")][: limits.NAME_SAMPLE]
+
+
+def is_console_with_profile(source: Source) -> bool:
+    """A console prints the profile last, after any number of GPU lines."""
+    return webgpu.is_console(source.head()) and any(map(sniff, source.chunks()))
+
+
+def console_names(source: Source) -> list[str]:
+    return [node.name for node in read(source)[0].graph.nodes if node.name]
+
+
+def read(source: Source) -> list[Capture]:
+    log = webgpu.Log()
+    sessions, damage = events.decode(log.watch(source.chunks()))
+    sessions = [session for session in sessions if session.host_events]
+    if not sessions:
+        if log:
+            return [log.capture()]
+        raise InputError(
+            "It holds no complete profile event. "
+            "Call session.end_profiling() before the process exits, and copy the file after that."
+        )
+    captures = [_capture(session, damage, session is sessions[-1]) for session in sessions]
+    if log and len(captures) == 1 and captures[0].graph.nodes:
+        captures[0].dispatches = log.dispatches()
+    elif log:
+        captures.append(log.capture())
+        captures[-1].remarks.append("Its GPU lines cannot be tied to one session and stand apart.")
+    return captures
+
+
+def _capture(session: events.Session, damage: Damage, last: bool) -> Capture:
+    cut_off = damage.cut_off and last
+    done = calls.executed(session, cut_off)
+    dispatches = kernels.dispatches(session)
+    capture = Capture(
+        runtime=webgpu.RUNTIME,
+        graph=done.graph,
+        timings=done.timings,
+        dispatches=dispatches,
+        timeline=None if dispatches else kernels.timeline(session, done),
+        load_us=session.load_us,
+        initialization_us=session.initialization_us,
+        memory=list(_memory(session)),
+        gaps=list(_gaps(session, done, cut_off, damage.lost)),
+    )
+    if damage.repaired:
+        capture.remarks.append(
+            f"{damage.repaired:,} of its events were not valid JSON (older ONNX Runtime versions "
+            "do not escape names) and were repaired."
+        )
+    return capture
+
+
+def _gaps(session: events.Session, done: calls.Executed, cut_off: bool, lost: int) -> Iterator[Gap]:
+    stray = len(session.nodes) - len(done.rows)
+    tail = f" {stray:,} node events of an unfinished iteration are left out." if stray else ""
+    if cut_off:
+        yield Gap(
+            "truncated",
+            f"The file is cut off; its {session.host_events:,} complete events are used.{tail}",
+            "Let session.end_profiling() return before the process exits or the file is copied.",
+        )
+    if unreadable := lost + session.impossible:
+        yield Gap(
+            "damaged-events",
+            f"{unreadable:,} of its events cannot be read or have an impossible time, and are left out.",
+            "Use the file as ONNX Runtime wrote it, or record again.",
+        )
+    if session.capped or session.host_events == EVENT_CAP:
+        dropped = f"{session.dropped:,} later events" if session.dropped else "later events"
+        yield Gap(
+            "event-cap",
+            f"ONNX Runtime reached its event limit and dropped {dropped}.{tail}",
+            "Profile fewer iterations; no setting raises the limit.",
+        )
+    if not len(done.timings.iterations):
+        yield Gap(
+            "no-iterations",
+            "The profile ends before the first inference.",
+            "Call session.run() before session.end_profiling().",
+        )
+
+
+def _memory(session: events.Session) -> Iterator[Memory]:
+    """Each provider has an allocator of its own. One that keeps no statistics reports 0."""
+    providers = np.array([key[2] or "" for key in session.node_keys], dtype=object)
+    key = session.nodes["key"].astype(np.int64)
+    for provider in dict.fromkeys(providers):
+        rows = (providers == provider)[key]
+        peak, arena = (
+            events.integer(float(np.fmax.reduce(session.nodes[column][rows], initial=0)))
+            for column in ("peak", "arena")
+        )
+        if peak:
+            yield Memory(naming.provider_name(provider), peak, arena or None)

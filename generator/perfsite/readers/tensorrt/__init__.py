@@ -1,0 +1,3 @@
+"""TensorRT: what trtexec, the engine inspector, TREx and Torch-TensorRT write."""
+
+RUNTIME = "tensorrt"

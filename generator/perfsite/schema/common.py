@@ -1,0 +1,118 @@
+"""Types that recordings and models share."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+_COUNTER = re.compile(r"(?:^|(?<=[._]))\d+(?=$|\.)")
+
+
+class Tensor(Struct, kw_only=True):
+    name: str | None = None
+    dtype: str | None = None
+    shape: list[int | str | None] | None = None
+    layout: str | None = None
+
+    def __str__(self) -> str:
+        dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
+        return (self.dtype or "") + ("" if self.shape is None else f"[{dims}]")
+
+
+class Stats(Struct, kw_only=True):
+    """A distribution. A percentile that has too few samples behind it is null."""
+
+    median: float
+    count: int | None = None
+    mean: float | None = None
+    std: float | None = None
+    min: float | None = None
+    p25: float | None = None
+    p75: float | None = None
+    p90: float | None = None
+    p95: float | None = None
+    p99: float | None = None
+    max: float | None = None
+
+
+class Spread(Struct, kw_only=True):
+    """How a node's time varies between steady iterations."""
+
+    min: float
+    p25: float
+    p75: float
+    max: float
+
+
+class Node(Struct, kw_only=True):
+    id: str  # unique in its document; the name wherever that is unique
+    name: str
+    op: str | None
+    op_class: str = "other"
+    module: list[str] = []
+    parent: str | None = None  # id of the enclosing If, Loop or Scan
+    provider: str | None = None
+    dtype: str | None = None  # the precision it computes in: fp32, fp16, int8
+    inputs: list[Tensor] = []
+    outputs: list[Tensor] = []
+    activation_bytes: int | None = None
+    parameter_bytes: int | None = None
+    output_bytes: int | None = None
+    attributes: dict[str, str] = {}
+    source_nodes: list[str] = []
+    source_rule: str | None = None  # "name": guessed from the node's own name
+    time_us: float | None = None
+    mean_us: float | None = None
+    median_us: float | None = None
+    spread_us: Spread | None = None
+    total_us: float | None = None  # with the nodes it encloses
+    device_us: float | None = None
+    calls: float | None = None  # mean per iteration
+
+    @property
+    def block(self) -> list[str]:
+        """The module with repeats folded: layer.0 and layer.1 are both layer.*."""
+        return [_COUNTER.sub("*", part) for part in self.module]
+
+
+class Kernel(Struct, kw_only=True):
+    """Device work of one name, per steady iteration."""
+
+    name: str
+    kind: Literal["kernel", "copy", "fill"]
+    time_us: float
+    calls: float
+    nodes: list[str] = []  # ids of the nodes that launch it
+
+
+class Rollup(Struct, kw_only=True):
+    """Nodes that share a key, added up."""
+
+    key: str | None
+    nodes: int
+    op_class: str  # the class with most of its time
+    calls: float | None = None
+    time_us: float | None = None
+    device_us: float | None = None
+    members: list[int] = []  # indexes into the document's nodes
+
+
+class Finding(Struct, kw_only=True):
+    rule: str
+    kind: Literal["caveat", "speed"]  # a limit of the figures, or time that could be won
+    severity: Literal["info", "warning"]
+    title: str
+    detail: str = ""
+    advice: str = ""
+    nodes: list[str] = []  # ids
+    time_us: float | None = None  # at stake per iteration
+    share: float | None = None  # of node time, 0 to 1
+
+
+def main_class(nodes: list[Node]) -> str:
+    """The op class with most of the nodes' time, or without times most of the nodes."""
+    weights = Counter[str]()
+    for node in nodes:
+        weights[node.op_class] += round(1000 * max(node.time_us or 0, node.device_us or 0)) + 1
+    return weights.most_common(1)[0][0]

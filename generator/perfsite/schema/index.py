@@ -1,0 +1,44 @@
+"""index.json: what was found and where its data is."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+FORMAT = 1
+
+Status: TypeAlias = Literal["ok", "partial", "failed", "skipped"]
+
+
+class Input(Struct, kw_only=True):
+    path: str
+    kind: str | None
+    status: Status
+    messages: list[str] = []
+    label: str | None = None  # the kind in words
+    size: int | None = None
+    sha256: str | None = None
+
+
+class Entry(Struct, kw_only=True):
+    id: str
+    sources: list[str]
+    data: str
+    title: str | None = None
+
+
+class Note(Struct, kw_only=True):
+    """A README.md or notes.md, as written. It is sanitised when rendered."""
+
+    path: str
+    markdown: str
+
+
+class Index(Struct, kw_only=True):
+    format: int
+    generator: str | None = None
+    title: str | None = None
+    inputs: list[Input] = []
+    recordings: list[Entry] = []
+    models: list[Entry] = []
+    comparisons: list[Entry] = []
+    notes: list[Note] = []

@@ -1,0 +1,126 @@
+"""One measured or inspected execution."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct, field
+
+from perfsite.schema.common import Finding, Kernel, Node, Rollup, Stats, Tensor
+
+State: TypeAlias = Literal["steady", "warmup", "failed"]
+
+
+class Point(Struct, kw_only=True):
+    """One iteration."""
+
+    index: int
+    state: State
+    latency_us: float | None
+    node_us: float | None = None
+    thread: int = 0
+    shape: int | None = None  # index into Recording.shapes
+    inputs: str | None = None  # the model inputs whose shape varies
+
+
+class Bin(Struct, kw_only=True):
+    low_us: float
+    high_us: float
+    count: int
+
+
+class Iterations(Struct, kw_only=True):
+    count: int | None = None  # with warm-up and failed ones
+    warmup: int | None = None
+    warmup_method: Literal["detected", "given"] | None = None
+    failed: int | None = None
+    steady: int | None = None  # those behind the headline figures
+    replayed: int | None = None  # ran as a captured graph, with no node events
+    threads: int | None = None
+    concurrent: int | None = None  # those that overlap another
+    distinct_shapes: int | None = None
+    series: list[Point] = []  # all of them, or the extremes and middles of a long file
+    histogram: list[Bin] = []  # of steady latency
+
+
+class ShapeGroup(Struct, kw_only=True):
+    """The iterations of one input shape. The first group gives the headline figures."""
+
+    label: str
+    count: int
+    steady: int
+    latency_us: Stats | None
+    node_us: list[float | None]  # parallel to Recording.nodes
+
+
+class Budget(Struct, kw_only=True):
+    """Median latency = nodes − overlap + unowned + variation."""
+
+    nodes_us: float  # the sum of time_us
+    overlap_us: float  # counted twice because nodes ran side by side
+    unowned_us: float  # when no node was running
+    variation_us: float  # what is left because medians do not add
+
+
+class Samples(Struct, kw_only=True):
+    """An even sample of steady iterations, for comparing recordings."""
+
+    iterations: list[int]
+    latency_us: list[float | None]
+    node_us: list[list[float]]  # one row per node
+    device_us: list[list[float]] | None = None
+
+
+class Step(Struct, kw_only=True):
+    """One typical iteration, as parallel columns in launch order."""
+
+    iteration: int
+    duration_us: float
+    lanes: list[str]
+    lane: list[int]
+    start_us: list[float]
+    span_us: list[float]
+    node: list[int | None]
+    kernel: list[int | None]  # index into Recording.kernels; null for a host call
+    memory_bytes: list[int | None]
+    omitted: int = 0  # spans beyond the limit
+    device_clock: Literal["host", "own", "none"] | None = None  # none: laid end to end
+
+
+class Device(Struct, kw_only=True):
+    """Totals over the whole file."""
+
+    name: str | None = None
+    kernels: int
+    busy_us: float
+    span_us: float | None
+
+
+class Memory(Struct, kw_only=True):
+    provider: str | None
+    peak_bytes: int
+    arena_bytes: int | None = None
+
+
+class Recording(Struct, kw_only=True):
+    runtime: str
+    time_basis: Literal["host", "launch", "device"] | None = None  # what time_us measures
+    iterations: Iterations = field(default_factory=Iterations)
+    latency_us: Stats | None = None
+    budget: Budget | None = None
+    load_us: float | None = None
+    initialization_us: float | None = None
+    memory: list[Memory] = []
+    shapes: list[ShapeGroup] = []  # empty unless a few input shapes are kept apart
+    nodes: list[Node] = []
+    edges: list[tuple[int, int]] = []
+    inputs: list[Tensor] = []
+    outputs: list[Tensor] = []
+    constants: list[Tensor] = []
+    rollups: dict[str, list[Rollup]] = {}
+    samples: Samples | None = None
+    step: Step | None = None
+    devices: list[Device] = []
+    device_busy_us: Stats | None = None  # per steady iteration
+    unowned_copy_us: float | None = None  # device copies per iteration that no node launched
+    kernels: list[Kernel] = []
+    facts: dict[str, str] = {}
+    findings: list[Finding] = []

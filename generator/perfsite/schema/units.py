@@ -1,0 +1,55 @@
+"""The schema's quantities in words: three significant digits and a fitting unit."""
+
+import math
+
+TIME_UNITS = (("µs", 1.0), ("ms", 1e3), ("s", 1e6))
+_BYTE_UNITS = (("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12))
+_COUNT_UNITS = (("", 1.0), ("k", 1e3), ("M", 1e6), ("G", 1e9), ("T", 1e12))
+UNKNOWN = "–"
+
+
+def significant(value: float) -> str:
+    if value == 0:
+        return "0"
+    rounded = float(f"{value:.3g}")
+    places = max(0, 2 - math.floor(math.log10(abs(rounded))))
+    return f"{rounded:,.{min(places, 3)}f}".replace("-", "−")
+
+
+def fitting_unit(value: float, units: tuple[tuple[str, float], ...] = TIME_UNITS) -> tuple[str, float]:
+    """The largest unit in which the rounded value is at least 1, and its size."""
+    rounded = abs(float(f"{value:.3g}"))
+    return next((unit for unit in reversed(units) if rounded >= unit[1]), units[0])
+
+
+def duration(us: float | None) -> str:
+    if us is None:
+        return UNKNOWN
+    unit, factor = fitting_unit(us)
+    return f"{significant(us / factor)} {unit}"
+
+
+def size(count: float | None) -> str:
+    if count is None:
+        return UNKNOWN
+    unit, factor = fitting_unit(count, _BYTE_UNITS)
+    return f"{count:.0f} B" if factor == 1 else f"{significant(count / factor)} {unit}"
+
+
+def amount(count: float | None) -> str:
+    if count is None:
+        return UNKNOWN
+    unit, factor = fitting_unit(count, _COUNT_UNITS)
+    return f"{count:.0f}" if factor == 1 else f"{significant(count / factor)} {unit}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNKNOWN
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return "100%" if 0.9995 <= share < 1.0005 else f"{share * 100:.1f}%".replace("-", "−")
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
