@@ -9,7 +9,6 @@ from perfsite.analysis import stats
 from perfsite.domain import Floats, Ints, Timeline, Work
 
 _KINDS: tuple[Literal["kernel", "copy", "fill"], ...] = ("kernel", "copy", "fill")
-_LAUNCHERS_LISTED = 50
 
 
 def totals(timeline: Timeline) -> list[schema.Device]:
@@ -40,7 +39,9 @@ def busy_per_iteration(timeline: Timeline, iterations: Ints) -> schema.Stats | N
 
 
 def node_matrix(timeline: Timeline, nodes: int, iterations: Ints) -> Floats:
-    return stats.per_iteration(timeline.node, nodes, timeline.iteration, iterations, timeline.duration)
+    return stats.per_iteration(
+        timeline.node, nodes, timeline.iteration, iterations, timeline.duration
+    )
 
 
 def fill_nodes(nodes: list[schema.Node], timeline: Timeline, iterations: Ints) -> None:
@@ -68,7 +69,7 @@ def kernels(timeline: Timeline, nodes: list[schema.Node], iterations: Ints) -> l
     kind[timeline.name] = timeline.kind
     launchers: list[list[str]] = [[] for _ in range(names)]
     for name, node in np.unique(np.stack([timeline.name, timeline.node], axis=1), axis=0):
-        if node >= 0 and len(launchers[name]) < _LAUNCHERS_LISTED:
+        if node >= 0:
             launchers[name].append(nodes[node].id)
     rows = [
         schema.Kernel(

@@ -39,7 +39,9 @@ def signatures(timings: Timings) -> tuple[Ints, list[str]]:
     return np.where(good, codes.ravel()[earlier], -1), [_label(row, by_code) for row in rows]
 
 
-def _varying(timings: Timings, traced: Ints, tensors: dict[Tensor, int]) -> Iterator[tuple[bool, Ints]]:
+def _varying(
+    timings: Timings, traced: Ints, tensors: dict[Tensor, int]
+) -> Iterator[tuple[bool, Ints]]:
     """Each distinct way in which an operand varies over the iterations, in order of execution."""
     calls = timings.calls
     frame = pd.DataFrame({
@@ -56,12 +58,17 @@ def _varying(timings: Timings, traced: Ints, tensors: dict[Tensor, int]) -> Iter
         used, which = np.unique(own["operands"].to_numpy(), return_inverse=True)
         columns = np.searchsorted(traced, own["iteration"].to_numpy())
         for is_input in (True, False):
-            sides = [timings.operands[i].inputs if is_input else timings.operands[i].outputs for i in used]
+            sides = [
+                timings.operands[i].inputs if is_input else timings.operands[i].outputs
+                for i in used
+            ]
             for slot in zip(*sides, strict=False):
                 if len(set(slot)) == 1:
                     continue
                 series = np.full(len(traced), _ABSENT)
-                series[columns] = np.array([tensors.setdefault(t, len(tensors)) for t in slot])[which]
+                series[columns] = np.array([tensors.setdefault(t, len(tensors)) for t in slot])[
+                    which
+                ]
                 if (key := series.tobytes()) not in done:
                     done.add(key)
                     yield is_input, series

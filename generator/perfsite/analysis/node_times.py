@@ -28,7 +28,9 @@ def fill_from_calls(nodes: list[schema.Node], timings: Timings, iterations: Ints
     if not len(iterations) or not nodes:
         return
     own = matrix(timings, len(nodes), iterations)
-    low, p25, middle, p75, high = map(stats.numbers, np.percentile(own, [0, 25, 50, 75, 100], axis=1))
+    low, p25, middle, p75, high = map(
+        stats.numbers, np.percentile(own, [0, 25, 50, 75, 100], axis=1)
+    )
     mean = stats.numbers(own.mean(axis=1))
     calls = matrix(timings, len(nodes), iterations, np.ones(len(timings.calls))).mean(axis=1)
     total = np.median(matrix(timings, len(nodes), iterations, timings.calls.duration), axis=1)
@@ -50,10 +52,14 @@ def fill_from_averages(nodes: list[schema.Node], averages: Averages) -> None:
         node.median_us = stats.known(median)
 
 
-def typical_operands(timings: Timings, iterations: Ints, typical: int | None) -> dict[int, Operands]:
+def typical_operands(
+    timings: Timings, iterations: Ints, typical: int | None
+) -> dict[int, Operands]:
     """What each node received in the typical iteration, else in a steady one, else in any."""
     calls = timings.calls
     rank = 2 - np.isin(calls.iteration, iterations) - (calls.iteration == typical)
     frame = pd.DataFrame({"rank": rank, "node": calls.node, "operands": calls.operands})
     first = frame.sort_values("rank", kind="stable").drop_duplicates("node")
-    return {node: timings.operands[i] for node, i in zip(first["node"], first["operands"], strict=True)}
+    return {
+        node: timings.operands[i] for node, i in zip(first["node"], first["operands"], strict=True)
+    }

@@ -17,7 +17,9 @@ _DEEPEST_MODULE = 24
 def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> list[schema.Node]:
     names = _names(graph.nodes)
     described: list[schema.Node] = []
-    for index, (node, name, identity) in enumerate(zip(graph.nodes, names, _ids(graph, names), strict=True)):
+    for index, (node, name, identity) in enumerate(
+        zip(graph.nodes, names, _ids(graph, names), strict=True)
+    ):
         own = (operands or {}).get(index, node.operands)
         parent = None if node.parent is None else described[node.parent]
         described.append(
@@ -45,7 +47,12 @@ def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> li
 
 def tensors(items: Iterable[Tensor]) -> list[schema.Tensor]:
     return [
-        schema.Tensor(name=t.name, dtype=t.dtype, shape=None if t.shape is None else list(t.shape), layout=t.layout)
+        schema.Tensor(
+            name=t.name,
+            dtype=t.dtype,
+            shape=None if t.shape is None else list(t.shape),
+            layout=t.layout,
+        )
         for t in items
     ]
 

@@ -3,7 +3,17 @@
 import numpy as np
 
 from perfsite import schema
-from perfsite.analysis import device, iterations, node_times, nodes, rollups, rules, selection, stats, step
+from perfsite.analysis import (
+    device,
+    iterations,
+    node_times,
+    nodes,
+    rollups,
+    rules,
+    selection,
+    stats,
+    step,
+)
 from perfsite.domain import Capture, Ints, Timeline, Timings
 from perfsite.domain.providers import queues_work
 
@@ -43,15 +53,21 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
     return doc
 
 
-def _add_calls(doc: schema.Recording, capture: Capture, timings: Timings, warmup: int | None) -> None:
+def _add_calls(
+    doc: schema.Recording, capture: Capture, timings: Timings, warmup: int | None
+) -> None:
     count = len(capture.graph.nodes)
     chosen = selection.select(timings, count, warmup)
     main, timeline = chosen.main, capture.timeline
-    on_device = device.observed(timeline, main.steady, main.members) if timeline else main.traced[:0]
+    on_device = (
+        device.observed(timeline, main.steady, main.members) if timeline else main.traced[:0]
+    )
     with_both = np.intersect1d(main.traced, on_device)
     typical = step.typical(chosen.pace, with_both if len(with_both) else main.traced)
 
-    doc.nodes = nodes.describe(capture.graph, node_times.typical_operands(timings, main.traced, typical))
+    doc.nodes = nodes.describe(
+        capture.graph, node_times.typical_operands(timings, main.traced, typical)
+    )
     node_times.fill_from_calls(doc.nodes, timings, main.traced)
     launches = timings.basis == "host" and any(queues_work(node.provider) for node in doc.nodes)
     doc.time_basis = "launch" if launches else timings.basis
@@ -81,7 +97,9 @@ def _add_calls(doc: schema.Recording, capture: Capture, timings: Timings, warmup
         doc.samples = _samples(timings, timeline, count, with_both if timeline else main.traced)
 
 
-def _samples(timings: Timings, timeline: Timeline | None, count: int, steady: Ints) -> schema.Samples:
+def _samples(
+    timings: Timings, timeline: Timeline | None, count: int, steady: Ints
+) -> schema.Samples:
     chosen = stats.evenly(steady, min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLE_CELLS // count)))
     samples = schema.Samples(
         iterations=chosen.tolist(),

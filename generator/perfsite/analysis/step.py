@@ -18,7 +18,9 @@ def typical(pace: Floats, iterations: Ints) -> int | None:
     return int(iterations[np.argsort(pace[iterations], kind="stable")[(len(iterations) - 1) // 2]])
 
 
-def build(timings: Timings, timeline: Timeline | None, kernels: list[schema.Kernel], iteration: int) -> schema.Step:
+def build(
+    timings: Timings, timeline: Timeline | None, kernels: list[schema.Kernel], iteration: int
+) -> schema.Step:
     step = schema.Step(
         iteration=iteration,
         duration_us=stats.known(timings.iterations.duration[iteration]) or 0,
@@ -37,7 +39,10 @@ def _add_calls(step: schema.Step, timings: Timings) -> None:
     calls = timings.calls
     rows = _limited(step, np.flatnonzero(calls.iteration == step.iteration))
     threads = {thread: n for n, thread in enumerate(dict.fromkeys(calls.thread[rows].tolist()), 1)}
-    places = [(threads[t], d) for t, d in zip(calls.thread[rows].tolist(), calls.depth[rows].tolist(), strict=True)]
+    places = [
+        (threads[t], d)
+        for t, d in zip(calls.thread[rows].tolist(), calls.depth[rows].tolist(), strict=True)
+    ]
     lanes = {place: lane for lane, place in enumerate(sorted(set(places)))}
     for thread, depth in lanes:
         name = f"Thread {thread}" if len(threads) > 1 else "Nodes"
@@ -50,7 +55,9 @@ def _add_calls(step: schema.Step, timings: Timings) -> None:
     step.memory_bytes += [int(b) if 0 < b < 2**62 else None for b in calls.memory[rows].tolist()]
 
 
-def _add_device(step: schema.Step, timeline: Timeline, kernels: list[schema.Kernel], origin: float) -> None:
+def _add_device(
+    step: schema.Step, timeline: Timeline, kernels: list[schema.Kernel], origin: float
+) -> None:
     rows = _limited(step, np.flatnonzero(timeline.iteration == step.iteration))
     if not len(rows):
         return
@@ -63,7 +70,9 @@ def _add_device(step: schema.Step, timeline: Timeline, kernels: list[schema.Kern
         step.device_clock, start = "own", start - start.min()
     streams, lane = np.unique(timeline.stream[rows], return_inverse=True)
     step.lane += (lane + len(step.lanes)).tolist()
-    step.lanes += [f"GPU stream {timeline.streams[s]}" if timeline.streams[s] else "GPU" for s in streams]
+    step.lanes += [
+        f"GPU stream {timeline.streams[s]}" if timeline.streams[s] else "GPU" for s in streams
+    ]
     place = {kernel.name: index for index, kernel in enumerate(kernels)}
     step.start_us += stats.numbers(start)
     step.span_us += stats.numbers(duration)

@@ -5,8 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files and folders to read.", readable=False)]
-Site = Annotated[Path, Option("--output", "-o", metavar="SITE", help="Folder to write the site to.")]
+Inputs = Annotated[
+    list[Path], Argument(metavar="INPUT...", help="Files and folders to read.", readable=False)
+]
+Site = Annotated[
+    Path, Option("--output", "-o", metavar="SITE", help="Folder to write the site to.")
+]
 Warmup = Annotated[
     int | None,
     Option(min=0, metavar="N", help="Set the first N iterations aside. Default: detected."),
@@ -14,7 +18,13 @@ Warmup = Annotated[
 Strict = Annotated[bool, Option("--strict", help="Exit 1 if any input is partial or failed.")]
 Jobs = Annotated[
     int | None,
-    Option("--jobs", "-j", min=1, metavar="N", help="Worker processes. Default: one per core on large work."),
+    Option(
+        "--jobs",
+        "-j",
+        min=1,
+        metavar="N",
+        help="Worker processes. Default: one per core on large work.",
+    ),
 ]
 Title = Annotated[str | None, Option(metavar="TEXT", help="The site's title.")]
 Config = Annotated[

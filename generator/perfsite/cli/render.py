@@ -10,7 +10,9 @@ from perfsite.pipeline.options import Options
 
 
 def run(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Output of analyze, or earlier sites.")],
+    data: Annotated[
+        list[Path], Argument(metavar="DATA...", help="Output of analyze, or earlier sites.")
+    ],
     output: options.Site = Path("site"),
     strict: options.Strict = False,
     jobs: options.Jobs = None,

@@ -41,17 +41,30 @@ def exit_on_error(status: int) -> Iterator[None]:
         raise typer.Exit(status) from None
 
 
-def run(command: Callable[[list[Path], Path, Options], Result], paths: list[Path], output: Path, options: Options, strict: bool) -> None:
+def run(
+    command: Callable[[list[Path], Path, Options], Result],
+    paths: list[Path],
+    output: Path,
+    options: Options,
+    strict: bool,
+) -> None:
     """Run build, analyze or render, and say what came of it."""
     with _progress() as progress:
         result = command(paths, output, replace(options, progress=progress))
     _account(result.inputs)
-    made = f"{plural(len(result.recordings), 'recording')} and {plural(len(result.models), 'model')}"
-    typer.echo(plain(f"Wrote {made} to {result.output} ({plural(result.files, 'file')})."), err=True)
+    made = (
+        f"{plural(len(result.recordings), 'recording')} and {plural(len(result.models), 'model')}"
+    )
+    typer.echo(
+        plain(f"Wrote {made} to {result.output} ({plural(result.files, 'file')})."), err=True
+    )
     if result.page:
         typer.echo(plain(f"Open {result.page}"))
     if strict and result.problems:
-        say("error", f"--strict: {plural(len(result.problems), 'input is', 'inputs are')} partial or failed.")
+        say(
+            "error",
+            f"--strict: {plural(len(result.problems), 'input is', 'inputs are')} partial or failed.",
+        )
         raise typer.Exit(1)
 
 
@@ -61,7 +74,10 @@ def _account(inputs: Sequence[Input]) -> None:
         if item.status == "skipped":
             skipped[" ".join(item.messages)].append(item.path)
         elif item.messages:
-            say("note" if item.status == "ok" else item.status, f"{item.path}: {' '.join(item.messages)}")
+            say(
+                "note" if item.status == "ok" else item.status,
+                f"{item.path}: {' '.join(item.messages)}",
+            )
     for reason, paths in skipped.items():
         more = f" and {len(paths) - _SKIPPED_NAMES:,} more" if len(paths) > _SKIPPED_NAMES else ""
         say("skipped", f"{', '.join(paths[:_SKIPPED_NAMES])}{more}: {reason}")
@@ -88,7 +104,13 @@ def _progress() -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 
-    columns = (progress.SpinnerColumn(), "{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    columns = (
+        progress.SpinnerColumn(),
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Scanning", total=None)
 

@@ -17,10 +17,16 @@ class Iteration(StrEnum):
 
 
 def run(
-    profile: Annotated[Path, Option("--input", metavar="PROFILE", help="An ONNX Runtime profile.", readable=False)],
+    profile: Annotated[
+        Path, Option("--input", metavar="PROFILE", help="An ONNX Runtime profile.", readable=False)
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="JSON file to write.")],
-    webgpu: Annotated[Path | None, Option(metavar="TIMES", help="GPU times for Js nodes.", readable=False)] = None,
-    iteration: Annotated[Iteration, Option(help="The steady median, or each node's last call.")] = Iteration.MEDIAN,
+    webgpu: Annotated[
+        Path | None, Option(metavar="TIMES", help="GPU times for Js nodes.", readable=False)
+    ] = None,
+    iteration: Annotated[
+        Iteration, Option(help="The steady median, or each node's last call.")
+    ] = Iteration.MEDIAN,
     warmup: options.Warmup = None,
 ) -> None:
     """Write node times for a graph viewer to colour by."""

@@ -7,7 +7,25 @@ from perfsite.domain.timeline import Dispatches, Timeline, Work
 from perfsite.domain.timings import Averages, Calls, Flags, Floats, Ints, Iterations, Timings
 
 __all__ = [
-    "Averages", "Calls", "Capture", "Dispatches", "Fingerprint", "Flags", "Floats", "Gap", "Graph",
-    "InputError", "Ints", "Iterations", "Memory", "Model", "Node", "Operands", "Role", "Tensor",
-    "Timeline", "Timings", "Work",
+    "Averages",
+    "Calls",
+    "Capture",
+    "Dispatches",
+    "Fingerprint",
+    "Flags",
+    "Floats",
+    "Gap",
+    "Graph",
+    "InputError",
+    "Ints",
+    "Iterations",
+    "Memory",
+    "Model",
+    "Node",
+    "Operands",
+    "Role",
+    "Tensor",
+    "Timeline",
+    "Timings",
+    "Work",
 ]

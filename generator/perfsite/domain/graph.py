@@ -35,7 +35,9 @@ class Node:
     name: str  # empty when the file gives none
     op: str | None
     provider: str | None = None
-    dtype: str | None = None  # the type it computes in, where the reader knows more than operands say
+    dtype: str | None = (
+        None  # the type it computes in, where the reader knows more than operands say
+    )
     operands: Operands = Operands()
     parent: int | None = None  # the If, Loop or Scan that encloses it; always an earlier index
     opaque: bool = False  # a compiled subgraph whose inside the file does not show

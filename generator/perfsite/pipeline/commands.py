@@ -35,7 +35,9 @@ def analyze(inputs: list[Path], folder: Path, options: Options) -> Result:
 def render(folders: list[Path], site: Path, options: Options) -> Result:
     for folder in folders:
         if folder.resolve() == site.resolve() and (folder / data.INDEX).exists():
-            raise PerfsiteError(f"{site}: it is the folder being read. Choose another output folder.")
+            raise PerfsiteError(
+                f"{site}: it is the folder being read. Choose another output folder."
+            )
     settings = config.load(options.config)
     loaded = data.load(folders)
     _apply(settings, loaded, options)
@@ -46,7 +48,9 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
     from perfsite.pipeline.gather import gather
 
     if any(path.resolve() == folder.resolve() for path in inputs):
-        raise PerfsiteError(f"{folder}: the output is one of the inputs. Choose another output folder.")
+        raise PerfsiteError(
+            f"{folder}: the output is one of the inputs. Choose another output folder."
+        )
     config_file = config.locate(options.config, inputs)
     settings = config.load(config_file)
     if options.warmup is None:
@@ -55,7 +59,9 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
     gathered = gather(found, config_file, options)
     if not gathered.documents:
         where = ", ".join(map(str, inputs[:3]))
-        raise PerfsiteError(f"{where}: found no usable profile, layer file or model.", gathered.index.inputs)
+        raise PerfsiteError(
+            f"{where}: found no usable profile, layer file or model.", gathered.index.inputs
+        )
     _apply(settings, gathered, options)
     return gathered, settings, {file.location.resolve() for file in found.files}
 
@@ -63,33 +69,47 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
 def _apply(settings: Config, named: Data, options: Options) -> None:
     index = named.index
     index.title = naming.printable(options.title or "") or settings.title or index.title
-    used = naming.rename(index.recordings, settings.names) | naming.rename(index.models, settings.names)
+    used = naming.rename(index.recordings, settings.names) | naming.rename(
+        index.models, settings.names
+    )
     for item in index.inputs:
         if item.kind == "config" and item.status == "ok":
-            unused = (f"[names]: {key} matches no recording or model." for key in settings.names if key not in used)
+            unused = (
+                f"[names]: {key} matches no recording or model."
+                for key in settings.names
+                if key not in used
+            )
             item.messages = list(dict.fromkeys([*item.messages, *unused]))
 
 
 def _theme(settings: Config) -> Path | None:
     theme = Path(settings.theme) if settings.theme else None
     if theme and not theme.is_dir():
-        raise PerfsiteError(f"{theme}: the theme folder does not exist. Check theme in perfsite.toml.")
+        raise PerfsiteError(
+            f"{theme}: the theme folder does not exist. Check theme in perfsite.toml."
+        )
     return theme
 
 
-def _write_site(content: Data, settings: Config, site: Path, inputs: Set[Path], options: Options) -> Result:
+def _write_site(
+    content: Data, settings: Config, site: Path, inputs: Set[Path], options: Options
+) -> Result:
     """The data folder has a manifest of its own, so analyze and render can each write their part."""
     from perfsite.render import site as pages
 
     plan = pages.plan(content.index, content.documents, _theme(settings))
-    costs = [_SECONDS_PER_PAGE + len(job.document) / _RENDERED_BYTES_PER_SECOND for job in plan.jobs]
+    costs = [
+        _SECONDS_PER_PAGE + len(job.document) / _RENDERED_BYTES_PER_SECOND for job in plan.jobs
+    ]
     with ExitStack() as stack:
         out, out_data = (stack.enter_context(output.opened(f)) for f in (site, site / "data"))
         out_data.stage(content.files())
         try:
             out.stage(pages.shared_files(plan))
             cards = []
-            for page in schedule.run("Rendering", pages.entry_page, plan.jobs, costs, options, _died):
+            for page in schedule.run(
+                "Rendering", pages.entry_page, plan.jobs, costs, options, _died
+            ):
                 out.stage(page.files)
                 cards.append(page.card)
             out.stage(pages.other_pages(plan, cards))
@@ -103,7 +123,9 @@ def _write_site(content: Data, settings: Config, site: Path, inputs: Set[Path], 
 
 
 def _died(_: object) -> NoReturn:
-    raise PerfsiteError("A process that was rendering a page died, perhaps for lack of memory. Try --jobs 1.")
+    raise PerfsiteError(
+        "A process that was rendering a page died, perhaps for lack of memory. Try --jobs 1."
+    )
 
 
 def _result(content: Data, folder: Path, page: Path | None, files: int) -> Result:

@@ -41,7 +41,11 @@ def load(path: Path | None) -> Config:
         raise PerfsiteError(f"{path}: {str(error).replace('`$.', '`')}") from error
     for key in sorted(table.keys() - set(Config.__struct_fields__)):
         near = difflib.get_close_matches(key, Config.__struct_fields__, 1)
-        hint = f"Did you mean {near[0]}?" if near else f"Settings: {', '.join(Config.__struct_fields__)}."
+        hint = (
+            f"Did you mean {near[0]}?"
+            if near
+            else f"Settings: {', '.join(Config.__struct_fields__)}."
+        )
         raise PerfsiteError(f"{path}: unknown setting {key}. {hint}")
     if config.theme is not None:
         config.theme = str((path.parent / config.theme).absolute())

@@ -22,7 +22,14 @@ class Data:
     index: Index
     documents: dict[str, bytes] = field(default_factory=dict)  # by Entry.data
 
-    def add(self, section: Section, identity: str, sources: list[str], document: bytes, title: str | None = None) -> None:
+    def add(
+        self,
+        section: Section,
+        identity: str,
+        sources: list[str],
+        document: bytes,
+        title: str | None = None,
+    ) -> None:
         path = f"{section}/{naming.file_stem(identity)}.json"
         self.entries(section).append(Entry(id=identity, sources=sources, data=path, title=title))
         self.documents[path] = document
@@ -50,7 +57,9 @@ def load(folders: Sequence[Path]) -> Data:
     indexes = [_index(folder) for folder in found]
     digests: dict[str, str | None] = {}
     clash = any(
-        digests.setdefault(item.path, item.sha256) != item.sha256 for index in indexes for item in index.inputs
+        digests.setdefault(item.path, item.sha256) != item.sha256
+        for index in indexes
+        for item in index.inputs
     )
     places = [Path(os.path.abspath(folder)) for folder in found]  # noqa: PTH100
     leads = [label.removesuffix("/data") + "/" if clash else "" for label in naming.labels(places)]
@@ -58,7 +67,9 @@ def load(folders: Sequence[Path]) -> Data:
     data = Data(Index(format=FORMAT, generator=indexes[0].generator, title=title))
     for folder, index, lead in zip(found, indexes, leads, strict=True):
         _merge(data, folder, index, lead)
-    data.index.inputs = sorted({i.path: i for i in data.index.inputs}.values(), key=lambda i: naming.natural(i.path))
+    data.index.inputs = sorted(
+        {i.path: i for i in data.index.inputs}.values(), key=lambda i: naming.natural(i.path)
+    )
     data.index.notes = list({note.path: note for note in data.index.notes}.values())
     for entries in (data.index.recordings, data.index.models):
         entries.sort(key=lambda entry: naming.natural(entry.id))
@@ -83,7 +94,9 @@ def _merge(data: Data, folder: Path, index: Index, lead: str) -> None:
             if identity in known:  # the same file, analysed with other options
                 identity = f"{naming.printable(folder.resolve().name)}/{identity}"
             title = identity.removesuffix(entry.id) + (entry.title or entry.id)
-            data.add(section, identity, [lead + source for source in entry.sources], document, title)
+            data.add(
+                section, identity, [lead + source for source in entry.sources], document, title
+            )
 
 
 def _data_folder(given: Path) -> Path:
@@ -100,7 +113,9 @@ def _index(folder: Path) -> Index:
     path = folder / INDEX
     content = _bytes(path)
     if (found := _decode(path, content, _Header).format) != FORMAT:
-        raise PerfsiteError(f"{path}: it has format {found}, and this version reads format {FORMAT}. Upgrade perfsite.")
+        raise PerfsiteError(
+            f"{path}: it has format {found}, and this version reads format {FORMAT}. Upgrade perfsite."
+        )
     return _decode(path, content, Index)
 
 
@@ -115,4 +130,6 @@ def _decode(path: Path, content: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(content, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise PerfsiteError(f"{path}: it is damaged ({error}). Run perfsite analyze again.") from error
+        raise PerfsiteError(
+            f"{path}: it is damaged ({error}). Run perfsite analyze again."
+        ) from error

@@ -33,7 +33,9 @@ def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
     sources = {found.path: Source(found.path, found.location, limit) for found in files}
     costs = [found.size / _HASHED_BYTES_PER_SECOND for found in files]
     prints: list[Fingerprint] = []
-    for item, file in schedule.run("Identifying", tasks.fingerprint, list(sources.values()), costs, options, _died):
+    for item, file in schedule.run(
+        "Identifying", tasks.fingerprint, list(sources.values()), costs, options, _died
+    ):
         inputs[item.path] = item
         prints += [file] if file else []
 
@@ -52,21 +54,36 @@ def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
     return data
 
 
-def _read(data: Data, links: pairing.Links, sources: dict[str, Source], inputs: dict[str, Input], options: Options) -> None:
+def _read(
+    data: Data,
+    links: pairing.Links,
+    sources: dict[str, Source],
+    inputs: dict[str, Input],
+    options: Options,
+) -> None:
     """Tasks with the same key, such as copies of one file, run once."""
     groups = [*links.recordings, *(copies[:1] for copies in links.models)]
-    planned = [tasks.Task(tuple((sources[f.path], f) for f in group), options.warmup) for group in groups]
+    planned = [
+        tasks.Task(tuple((sources[f.path], f) for f in group), options.warmup) for group in groups
+    ]
     distinct = {task.key: task for task in planned}
     costs = [
         _SECONDS_PER_TASK + sum(file.size for _, file in task.files) / _READ_BYTES_PER_SECOND
         for task in distinct.values()
     ]
-    finished = schedule.run("Reading", tasks.run, list(distinct.values()), costs, options, tasks.died)
+    finished = schedule.run(
+        "Reading", tasks.run, list(distinct.values()), costs, options, tasks.died
+    )
     results = dict(zip(distinct, finished, strict=True))
     for group, task in zip([*links.recordings, *links.models], planned, strict=True):
         done, is_model = results[task.key], group[0].role is Role.MODEL
-        for file, verdict in zip(group, done.verdicts * (len(group) if is_model else 1), strict=True):
-            inputs[file.path].status, inputs[file.path].messages = verdict.status, [*verdict.messages]
+        for file, verdict in zip(
+            group, done.verdicts * (len(group) if is_model else 1), strict=True
+        ):
+            inputs[file.path].status, inputs[file.path].messages = (
+                verdict.status,
+                [*verdict.messages],
+            )
         paths = [file.path for file in group if inputs[file.path].status != "failed"]
         for number, document in enumerate(done.documents, 1):
             identity = paths[0] if number == 1 else f"{paths[0]}#{number}"
@@ -86,7 +103,10 @@ def _note(source: Source, item: Input) -> list[Note]:
 def _settings(path: str, size: int, used: bool) -> Input:
     item = Input(path=path, kind="config", label="Settings", status="ok", size=size)
     if not used:
-        item.status, item.messages = "skipped", ["It is not the settings file in use. Pass it with --config."]
+        item.status, item.messages = (
+            "skipped",
+            ["It is not the settings file in use. Pass it with --config."],
+        )
     return item
 
 

@@ -10,7 +10,10 @@ from pathlib import Path, PurePosixPath
 
 from perfsite.schema import Entry
 
-_ENDINGS = re.compile(r"([._](graph|layers|layer_information|engine_info|profile))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"([._](graph|layers|layer_information|engine_info|profile))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$",
+    re.IGNORECASE,
+)
 _GENERIC = ("profile", "model", "layers", "graph", "trace")
 
 
@@ -39,7 +42,9 @@ def labels(paths: Sequence[Path]) -> list[str]:
 
 def file_stem(identity: str) -> str:
     """Safe on every file system and in a URL. The hash keeps apart ids that look alike."""
-    plain = unicodedata.normalize("NFKD", _ENDINGS.sub("", identity)).encode("ascii", "ignore").decode()
+    plain = (
+        unicodedata.normalize("NFKD", _ENDINGS.sub("", identity)).encode("ascii", "ignore").decode()
+    )
     slug = re.sub(r"[^a-z0-9]+", "-", plain.lower())[-60:].strip("-")
     digest = hashlib.sha256(identity.encode()).hexdigest()[:10]
     return f"{slug}-{digest}" if slug else digest
@@ -70,4 +75,6 @@ def rename(entries: Sequence[Entry], names: Mapping[str, str]) -> set[str]:
 def _short(identity: str) -> str:
     folder, _, name = identity.rpartition("/")
     name = _ENDINGS.sub("", name) or name
-    return folder if folder and name.lower().strip("_") in _GENERIC else f"{folder}/{name}".lstrip("/")
+    return (
+        folder if folder and name.lower().strip("_") in _GENERIC else f"{folder}/{name}".lstrip("/")
+    )

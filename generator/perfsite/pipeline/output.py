@@ -43,10 +43,14 @@ class Output:
         for name, staged in self._staged.items():
             target = self.folder / name
             if not self._inside(name):
-                raise PerfsiteError(f"{target.parent}: it is a link that leads out of the output folder.")
+                raise PerfsiteError(
+                    f"{target.parent}: it is a link that leads out of the output folder."
+                )
             if target.resolve() in inputs:
                 raise PerfsiteError(f"{target}: it is an input. Choose another output folder.")
-            if target.is_dir() or any((self.folder / p).is_file() for p in PurePosixPath(name).parents):
+            if target.is_dir() or any(
+                (self.folder / p).is_file() for p in PurePosixPath(name).parents
+            ):
                 raise PerfsiteError(f"{target}: a file or folder is in the way. Move it.")
             foreign = name not in owned and target.exists()
             if foreign and not force and target.read_bytes() != staged.read_bytes():
@@ -79,11 +83,15 @@ class Output:
         return set(filter(self._inside, manifest.files))
 
     def _inside(self, name: str) -> bool:
-        return "\0" not in name and (self.folder / name).parent.resolve().is_relative_to(self.folder.resolve())
+        return "\0" not in name and (self.folder / name).parent.resolve().is_relative_to(
+            self.folder.resolve()
+        )
 
     def _write_manifest(self, names: Iterable[str]) -> None:
         draft = self._staging / MANIFEST
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(_Manifest(sorted(names)))) + b"\n")
+        draft.write_bytes(
+            msgspec.json.format(msgspec.json.encode(_Manifest(sorted(names)))) + b"\n"
+        )
         draft.replace(self.folder / MANIFEST)
 
 
@@ -103,7 +111,9 @@ def opened(folder: Path) -> Iterator[Output]:
                 with suppress(OSError):
                     (folder / _LOCK).unlink()
     except Timeout as error:
-        raise PerfsiteError(f"{folder}: another perfsite is writing to it. Wait for that to end.") from error
+        raise PerfsiteError(
+            f"{folder}: another perfsite is writing to it. Wait for that to end."
+        ) from error
     except OSError as error:
         cause = "it is a file" if folder.is_file() else error.strerror
         raise PerfsiteError(f"{folder}: cannot write the output: {cause}.") from error

@@ -84,7 +84,9 @@ class _Walker:
             except OSError as error:
                 yield _entry(path, "failed", f"It cannot be opened: {error.strerror}.")
 
-    def _reason(self, location: Path, path: str, inner: str, is_folder: bool, entered: set[Path]) -> str | None:
+    def _reason(
+        self, location: Path, path: str, inner: str, is_folder: bool, entered: set[Path]
+    ) -> str | None:
         if inner and any(self.excluded.match_file(p + "/" * is_folder) for p in (inner, path)):
             return "It is excluded in perfsite.toml."
         if not is_folder:

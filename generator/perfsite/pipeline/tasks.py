@@ -86,7 +86,9 @@ def fingerprint(source: Source) -> tuple[Input, Fingerprint | None]:
         with source.location.open("rb") as file:
             item.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         sample = tuple(names[: limits.NAME_SAMPLE])
-        return item, Fingerprint(item.path, item.kind, role, item.sha256, item.size, sample, sequence_digest(names))
+        return item, Fingerprint(
+            item.path, item.kind, role, item.sha256, item.size, sample, sequence_digest(names)
+        )
     return item, None
 
 

@@ -21,21 +21,33 @@ class Colored:
     warnings: list[str]
 
 
-def write(profile: Path, webgpu: Path | None, target: Path, last: bool, warmup: int | None) -> Colored:
+def write(
+    profile: Path, webgpu: Path | None, target: Path, last: bool, warmup: int | None
+) -> Colored:
     host, *later = _read(profile, (Role.PROFILE,), "an ONNX Runtime profile")
-    gpu = _read(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[:1] if webgpu else []
+    gpu = (
+        _read(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[:1]
+        if webgpu
+        else []
+    )
     capture = combine(host, gpu)
     doc = recording.analyze(capture, warmup)
     colors = node_colors(capture, doc, last)
     if not colors:
-        raise PerfsiteError(f"{profile}: it has no node events. Call session.run() before end_profiling().")
-    output.write_file(target, (json.dumps(colors, indent=2) + "\n").encode(), filter(None, (profile, webgpu)))
+        raise PerfsiteError(
+            f"{profile}: it has no node events. Call session.run() before end_profiling()."
+        )
+    output.write_file(
+        target, (json.dumps(colors, indent=2) + "\n").encode(), filter(None, (profile, webgpu))
+    )
     warnings = [f"{profile}: {f.title}. {f.detail}" for f in doc.findings if f.kind == "caveat"]
     if later:
         warnings.append(f"{profile}: it holds {len(later) + 1} sessions; the first is used.")
     untimed = sum(node.provider == "Js" and node.device_us is None for node in doc.nodes)
     if webgpu and untimed:
-        warnings.append(f"{webgpu}: no GPU time for {untimed:,} of the Js nodes; they keep their host time.")
+        warnings.append(
+            f"{webgpu}: no GPU time for {untimed:,} of the Js nodes; they keep their host time."
+        )
     return Colored(len(colors), warnings)
 
 

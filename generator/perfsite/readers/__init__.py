@@ -28,12 +28,54 @@ class Reader:
 # The first match wins.
 READERS = (
     Reader("onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read),
-    Reader("ort-console", "Browser log with profile", Role.PROFILE, webgpu.is_console, ort_profile.read, confirm=ort_profile.is_console_with_profile),
-    Reader("ort-profile", "ONNX Runtime profile", Role.PROFILE, ort_profile.sniff, ort_profile.read, ort_profile.names),
-    Reader("webgpu-console", "Browser log of GPU times", Role.DISPATCHES, webgpu.is_console, ort_profile.read, ort_profile.console_names),
-    Reader("webgpu-timestamps", "WebGPU timestamps", Role.DISPATCHES, webgpu.is_timestamps, webgpu.read_timestamps, webgpu.timestamp_names),
-    Reader("trt-layers", "TensorRT layer info", Role.LAYERS, trt_layers.sniff, trt_layers.read, trt_layers.names),
-    Reader("trt-profile", "TensorRT profile", Role.LAYER_TIMES, trt_profile.sniff, trt_profile.read, trt_profile.names),
+    Reader(
+        "ort-console",
+        "Browser log with profile",
+        Role.PROFILE,
+        webgpu.is_console,
+        ort_profile.read,
+        confirm=ort_profile.is_console_with_profile,
+    ),
+    Reader(
+        "ort-profile",
+        "ONNX Runtime profile",
+        Role.PROFILE,
+        ort_profile.sniff,
+        ort_profile.read,
+        ort_profile.names,
+    ),
+    Reader(
+        "webgpu-console",
+        "Browser log of GPU times",
+        Role.DISPATCHES,
+        webgpu.is_console,
+        ort_profile.read,
+        ort_profile.console_names,
+    ),
+    Reader(
+        "webgpu-timestamps",
+        "WebGPU timestamps",
+        Role.DISPATCHES,
+        webgpu.is_timestamps,
+        webgpu.read_timestamps,
+        webgpu.timestamp_names,
+    ),
+    Reader(
+        "trt-layers",
+        "TensorRT layer info",
+        Role.LAYERS,
+        trt_layers.sniff,
+        trt_layers.read,
+        trt_layers.names,
+    ),
+    Reader(
+        "trt-profile",
+        "TensorRT profile",
+        Role.LAYER_TIMES,
+        trt_profile.sniff,
+        trt_profile.read,
+        trt_profile.names,
+    ),
 )
 BY_KIND = {reader.kind: reader for reader in READERS}
 
@@ -77,7 +119,9 @@ def identify(source: Source) -> Reader | None:
 
 def why_skipped(source: Source) -> str:
     what = _foreign(source.head())
-    return f"This version does not read {what}." if what else "It is in no format that perfsite reads."
+    return (
+        f"This version does not read {what}." if what else "It is in no format that perfsite reads."
+    )
 
 
 def _foreign(head: bytes) -> str | None:

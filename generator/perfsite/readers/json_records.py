@@ -36,7 +36,11 @@ class Records(Generic[T]):
     """
 
     def __init__(
-        self, record: type[T], keys: Sequence[str], repair: Callable[[str], str] | None = None, mixed: bool = False
+        self,
+        record: type[T],
+        keys: Sequence[str],
+        repair: Callable[[str], str] | None = None,
+        mixed: bool = False,
     ) -> None:
         self._one = msgspec.json.Decoder(record)
         self._many = msgspec.json.Decoder(list[record])  # type: ignore[valid-type]

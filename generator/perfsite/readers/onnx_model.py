@@ -49,7 +49,10 @@ def _flatten(top: "GraphProto") -> Graph:
         first = len(graph.nodes)
         limits.check_nodes(first + len(proto.node))
         writers = outer_writers | {
-            _text(name): first + i for i, node in enumerate(proto.node) for name in node.output if name
+            _text(name): first + i
+            for i, node in enumerate(proto.node)
+            for name in node.output
+            if name
         }
         graph.constants += constants
         for index, node in enumerate(proto.node, first):
@@ -111,10 +114,14 @@ def _stored(proto: "TensorProto") -> Tensor:
 def _declared(proto: "ValueInfoProto") -> Tensor:
     tensor = proto.type.tensor_type
     shape = tuple(
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else _text(dim.dim_param) or None
+        dim.dim_value
+        if dim.HasField("dim_value") and dim.dim_value >= 0
+        else _text(dim.dim_param) or None
         for dim in tensor.shape.dim
     )
-    return Tensor(_text(proto.name), _dtype(tensor.elem_type), shape if tensor.HasField("shape") else None)
+    return Tensor(
+        _text(proto.name), _dtype(tensor.elem_type), shape if tensor.HasField("shape") else None
+    )
 
 
 def _dtype(code: int) -> str | None:

@@ -3,7 +3,7 @@
 import math
 
 TIME_UNITS = (("µs", 1.0), ("ms", 1e3), ("s", 1e6))
-_BYTE_UNITS = (("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12))
+BYTE_UNITS = (("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12))
 _COUNT_UNITS = (("", 1.0), ("k", 1e3), ("M", 1e6), ("G", 1e9), ("T", 1e12))
 UNKNOWN = "–"
 
@@ -16,7 +16,9 @@ def significant(value: float) -> str:
     return f"{rounded:,.{min(places, 3)}f}".replace("-", "−")
 
 
-def fitting_unit(value: float, units: tuple[tuple[str, float], ...] = TIME_UNITS) -> tuple[str, float]:
+def fitting_unit(
+    value: float, units: tuple[tuple[str, float], ...] = TIME_UNITS
+) -> tuple[str, float]:
     """The largest unit in which the rounded value is at least 1, and its size."""
     rounded = abs(float(f"{value:.3g}"))
     return next((unit for unit in reversed(units) if rounded >= unit[1]), units[0])
@@ -32,7 +34,7 @@ def duration(us: float | None) -> str:
 def size(count: float | None) -> str:
     if count is None:
         return UNKNOWN
-    unit, factor = fitting_unit(count, _BYTE_UNITS)
+    unit, factor = fitting_unit(count, BYTE_UNITS)
     return f"{count:.0f} B" if factor == 1 else f"{significant(count / factor)} {unit}"
 
 

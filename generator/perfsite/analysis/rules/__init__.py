@@ -34,4 +34,6 @@ def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Findin
     """By time at stake. Those with none follow, warnings first."""
     findings = [caveats.from_gap(gap) for gap in capture.gaps]
     findings += filter(None, (rule(doc) for rule in _RECORDING_RULES))
-    return sorted(findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning"))
+    return sorted(
+        findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")
+    )

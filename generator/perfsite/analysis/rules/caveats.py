@@ -16,8 +16,12 @@ _GAP_TITLES = {
 _UNSTABLE_SPREAD = 0.15
 
 
-def caveat(rule: str, severity: Literal["info", "warning"], title: str, detail: str, advice: str) -> Finding:
-    return Finding(rule=rule, kind="caveat", severity=severity, title=title, detail=detail, advice=advice)
+def caveat(
+    rule: str, severity: Literal["info", "warning"], title: str, detail: str, advice: str
+) -> Finding:
+    return Finding(
+        rule=rule, kind="caveat", severity=severity, title=title, detail=detail, advice=advice
+    )
 
 
 def from_gap(gap: Gap) -> Finding:
@@ -45,7 +49,9 @@ def mixed_input_shapes(doc: Recording) -> Finding | None:
     else:
         title = "The input shape changes in nearly every iteration"
         detail = f"Medians mix {shapes:,} shapes, so read latency against iteration instead."
-    return caveat("mixed-input-shapes", "info", title, detail, "Record one shape per file to compare runs.")
+    return caveat(
+        "mixed-input-shapes", "info", title, detail, "Record one shape per file to compare runs."
+    )
 
 
 def concurrent_runs(doc: Recording) -> Finding | None:
@@ -114,7 +120,9 @@ def single_sample(doc: Recording) -> Finding | None:
         "single-sample",
         "warning",
         "Node times rest on one iteration",
-        "It may include one-time setup, and the spread is unknown." if cold else "The spread is unknown.",
+        "It may include one-time setup, and the spread is unknown."
+        if cold
+        else "The spread is unknown.",
         "Record at least 20 iterations.",
     )
 

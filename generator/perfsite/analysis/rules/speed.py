@@ -110,7 +110,9 @@ def layout_overhead(doc: Recording) -> Finding | None:
     if _launch_only(doc) or not moves.reaches(0.03):
         return None
     advice = "Look for pairs that cancel, and for a fused op that takes the layout as it is."
-    return moves.finding("layout-overhead", f"Tensors are only rearranged in {moves.count}", "", advice)
+    return moves.finding(
+        "layout-overhead", f"Tensors are only rearranged in {moves.count}", "", advice
+    )
 
 
 def cast_op(doc: Recording) -> Finding | None:

@@ -25,7 +25,12 @@ class Stake:
         return bool(self.nodes) and (self.share or 0) >= share
 
     def finding(
-        self, rule: str, title: str, detail: str, advice: str, severity: Literal["info", "warning"] | None = None
+        self,
+        rule: str,
+        title: str,
+        detail: str,
+        advice: str,
+        severity: Literal["info", "warning"] | None = None,
     ) -> Finding:
         return Finding(
             rule=rule,

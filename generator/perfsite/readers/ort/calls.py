@@ -45,7 +45,9 @@ def executed(session: Session, cut_off: bool) -> Executed:
     graph, node = _identify(keys, key, ordinal, parent, depth, kept)
     top &= run >= 0
     replays = any(queues_work(n.provider) for n in graph.nodes)
-    iterations.failed = runs.stopped_short(len(iterations), run[top], node[top], duration[top], replays)
+    iterations.failed = runs.stopped_short(
+        len(iterations), run[top], node[top], duration[top], replays
+    )
     calls = Calls(
         node=node[kept],
         iteration=run[kept],
@@ -71,9 +73,7 @@ def _runs(
     return *runs.infer(start, thread, key, repeats), False
 
 
-def _ordinals(
-    keys: list[NodeKey], key: Ints, parent: Ints, run: Ints
-) -> Ints:
+def _ordinals(keys: list[NodeKey], key: Ints, parent: Ints, run: Ints) -> Ints:
     """Tells apart nodes with neither name nor index (2019) by their turn within one graph."""
     ordinal = np.zeros(len(key), np.int64)
     blank = np.array([k.event == SUFFIX and k.position is None for k in keys], np.bool_)

@@ -65,7 +65,9 @@ def timeline(session: Session, done: Executed) -> Timeline | None:
 def _work(key: KernelKey) -> Work:
     if key.has_grid:
         return Work.KERNEL
-    return Work.COPY if _COPY.match(key.name) else Work.FILL if _FILL.match(key.name) else Work.KERNEL
+    return (
+        Work.COPY if _COPY.match(key.name) else Work.FILL if _FILL.match(key.name) else Work.KERNEL
+    )
 
 
 def _launching_calls(session: Session, done: Executed, keys: list[KernelKey], key: Ints) -> Ints:
@@ -95,7 +97,9 @@ def _launching_calls(session: Session, done: Executed, keys: list[KernelKey], ke
             continue
         rows = np.concatenate([rows_of[code] for code in codes])
         rows = rows[np.argsort(session.nodes["ts"][rows], kind="stable")]
-        nearest = np.searchsorted(session.nodes["ts"][rows], session.kernels["ts"][members], "right")
+        nearest = np.searchsorted(
+            session.nodes["ts"][rows], session.kernels["ts"][members], "right"
+        )
         row = rows[np.maximum(nearest - 1, 0)]
         if interleaved:
             row = np.where(np.isin(follows[members], rows), follows[members], row)
@@ -104,7 +108,9 @@ def _launching_calls(session: Session, done: Executed, keys: list[KernelKey], ke
 
 
 def _rows_by_code(code: Ints, count: int) -> list[Ints]:
-    return np.split(np.argsort(code, kind="stable"), np.cumsum(np.bincount(code, minlength=count))[:-1])
+    return np.split(
+        np.argsort(code, kind="stable"), np.cumsum(np.bincount(code, minlength=count))[:-1]
+    )
 
 
 def _run_around(runs: Iterations, start: Floats) -> Ints:

@@ -15,7 +15,9 @@ _AFFIX = re.compile(
     r"|(_token_\d+|_quant|_FusedMatMulAndScale|(_output_\d+)?(_bn|_mul)?_nchwc"
     r"|/\w+(Fusion|Transformer)/|/\w+Fusion)$"
 )
-_INTEGER_OPS = re.compile(r"QLinear|QGemm|QAttention|QOrdered|(MatMul|Conv)Integer|DynamicQuantize(MatMul|LSTM)")
+_INTEGER_OPS = re.compile(
+    r"QLinear|QGemm|QAttention|QOrdered|(MatMul|Conv)Integer|DynamicQuantize(MatMul|LSTM)"
+)
 
 
 def describe(key: NodeKey) -> Node:

@@ -14,7 +14,9 @@ from perfsite.readers.source import Source
 
 EVENT_CAP = 1_000_000
 _CATEGORY = re.compile(rb'"cat"\s*:\s*"(Session|Node|Op)"')
-_MARK = re.compile(rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"')
+_MARK = re.compile(
+    rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"'
+)
 _DURATION = re.compile(rb'"dur"\s*:\s*[-\d]')
 
 

@@ -9,7 +9,16 @@ import msgspec
 import numpy as np
 
 from perfsite.domain import (
-    Calls, Capture, Dispatches, Gap, Graph, InputError, Node, Operands, Tensor, Timings,
+    Calls,
+    Capture,
+    Dispatches,
+    Gap,
+    Graph,
+    InputError,
+    Node,
+    Operands,
+    Tensor,
+    Timings,
 )
 from perfsite.readers import limits
 from perfsite.readers.columns import LONGEST_US, Codes
@@ -101,7 +110,11 @@ class Log:
 
 def _node(op: str, name: str) -> Node:
     node = Node(name=name, op=op or None, provider="Js")
-    return replace(node, source_nodes=(naming.source_name(name),), source_rule="name") if name else node
+    return (
+        replace(node, source_nodes=(naming.source_name(name),), source_rule="name")
+        if name
+        else node
+    )
 
 
 def _parse_key(text: str) -> tuple[tuple[str, str, str], str]:

@@ -9,7 +9,9 @@ from perfsite.readers import json_document, limits
 from perfsite.readers.source import Source
 from perfsite.readers.tensorrt import RUNTIME, tensors
 
-_ROOT = re.compile(rb'\s*\{.{0,65536}?"Layers"\s*:\s*\[\s*(?:"|\{.{0,65536}?"LayerType")', re.DOTALL)
+_ROOT = re.compile(
+    rb'\s*\{.{0,65536}?"Layers"\s*:\s*\[\s*(?:"|\{.{0,65536}?"LayerType")', re.DOTALL
+)
 _SHOWN_APART = ("Name", "Inputs", "Outputs")
 
 

@@ -12,10 +12,14 @@ from perfsite.readers.json_records import Records, requote
 from perfsite.readers.source import Source
 from perfsite.readers.tensorrt import RUNTIME
 
-_START = re.compile(rb'\[\s*\{\s*"count"\s*:\s*\d+\s*\}\s*\]|\{[^{}]*"averageMs"\s*:|"timeMs"\s*:[^{}]*"averageMs"')
+_START = re.compile(
+    rb'\[\s*\{\s*"count"\s*:\s*\d+\s*\}\s*\]|\{[^{}]*"averageMs"\s*:|"timeMs"\s*:[^{}]*"averageMs"'
+)
 # trtexec escapes nothing, and prints nan when the total is zero.
 _NAME = re.compile(r'("name"\s*:\s*)"(.*)"(?=\s*,\s*"timeMs")', re.DOTALL)
-_NOT_A_NUMBER = re.compile(r'((?:Ms|percentage)"\s*:\s*)-?(?:nan(?:\(\w*\))?|inf(?:inity)?)', re.IGNORECASE)
+_NOT_A_NUMBER = re.compile(
+    r'((?:Ms|percentage)"\s*:\s*)-?(?:nan(?:\(\w*\))?|inf(?:inity)?)', re.IGNORECASE
+)
 
 
 class _Row(msgspec.Struct, rename="camel"):
@@ -46,7 +50,9 @@ def read(source: Source) -> list[Capture]:
             "and let it finish at least one iteration."
         )
     mean, median = np.array([(row.average_ms, row.median_ms) for row in layers], float).T
-    mean, median = (np.where((ms >= 0) & (ms < LONGEST_US / 1000), ms, np.nan) * 1000 for ms in (mean, median))
+    mean, median = (
+        np.where((ms >= 0) & (ms < LONGEST_US / 1000), ms, np.nan) * 1000 for ms in (mean, median)
+    )
     capture = Capture(
         runtime=RUNTIME,
         graph=Graph([Node(name=row.name or "", op=None) for row in layers]),

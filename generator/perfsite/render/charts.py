@@ -1,0 +1,165 @@
+"""Fills the charts of totals and latency with a document's figures."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from perfsite.render import specs, words
+from perfsite.render.view import Chart
+from perfsite.schema import Point, Recording, Rollup
+from perfsite.schema.units import duration, fitting_unit, percent, plural
+
+_BARS = 10
+_SHAPE_COLORS = 5
+_LOG_ABOVE = 12  # the slowest iteration against the median
+
+
+def color(name: str) -> str:
+    return f"var(--{name})"
+
+
+def class_legend(classes: Iterable[str]) -> list[tuple[str, str]]:
+    present = set(classes)
+    return [(f"class-{name}", label) for name, label in words.CLASSES.items() if name in present]
+
+
+def time_by_op(doc: Recording) -> Chart:
+    paired = words.has_device_times(doc)
+    ranked = sorted(doc.rollups["op"], key=lambda op: (-(op.device_us or 0), -(op.time_us or 0)))
+    ops = _top([op for op in ranked if op.time_us or op.device_us])
+    measures = [(words.time_label(doc), [op.time_us for op in ops])]
+    if paired:
+        measures.insert(0, ("GPU time", [op.device_us for op in ops]))
+    unit, factor = fitting_unit(max(value or 0 for _, values in measures for value in values))
+    rows = []
+    for index, op in enumerate(ops):
+        for name, values in measures:
+            value, whole = values[index], sum(filter(None, values))
+            if value is None:
+                continue
+            text = f"{duration(value)} · {percent(value / whole if whole else None)}"
+            shade = (
+                ("accent" if name == "GPU time" else "idle") if paired else f"class-{op.op_class}"
+            )
+            rows.append(
+                _bar(
+                    op,
+                    value / factor,
+                    text,
+                    shade,
+                    f"{name}: {text}",
+                    plural(op.nodes, words.noun(doc)),
+                )
+                | {"series": name}
+            )
+    legend = (
+        [("accent", "GPU time"), ("idle", "Host time")]
+        if paired
+        else class_legend(o.op_class for o in ops)
+    )
+    axis = f"{'Time' if paired else words.time_label(doc)} per iteration ({unit})"
+    return Chart("Time by op", specs.bars(axis, paired), rows, legend)
+
+
+def count_by_op(rollup: Sequence[Rollup], noun: str) -> Chart:
+    ops = _top(sorted(rollup, key=lambda op: -op.nodes))
+    whole = sum(op.nodes for op in ops)
+    rows = [
+        _bar(
+            op,
+            op.nodes,
+            f"{op.nodes:,} · {percent(op.nodes / whole)}",
+            f"class-{op.op_class}",
+            plural(op.nodes, noun),
+        )
+        for op in ops
+    ]
+    label = f"{noun.capitalize()}s"
+    return Chart(f"{label} by op", specs.bars(label), rows, class_legend(op.op_class for op in ops))
+
+
+def _top(ops: list[Rollup]) -> list[Rollup]:
+    if len(ops) <= _BARS + 1:
+        return ops
+    rest = ops[_BARS:]
+    others = Rollup(
+        key=f"{len(rest)} other ops",
+        nodes=sum(op.nodes for op in rest),
+        op_class="other",
+        time_us=sum(op.time_us or 0 for op in rest),
+        device_us=sum(op.device_us or 0 for op in rest) or None,
+    )
+    return [*ops[:_BARS], others]
+
+
+def _bar(op: Rollup, value: float, text: str, shade: str, *tip: str) -> dict[str, Any]:
+    label = op.key or "Unknown"
+    link = words.link(show=f"op:{op.key or ''}") if op.members else None
+    return {
+        "label": label,
+        "value": value,
+        "text": text,
+        "color": color(shade),
+        "tip": [label, *tip],
+        "link": link,
+    }
+
+
+def latency_series(doc: Recording) -> Chart:
+    """Without run events, the sum of nodes stands in, and the axis says so."""
+    measured = doc.latency_us is not None
+    points = [(p, (p.latency_us if measured else p.node_us) or 0) for p in doc.iterations.series]
+    values = sorted(value for _, value in points)
+    middle = doc.latency_us.median if doc.latency_us else values[len(values) // 2]
+    logarithmic = values[0] > 0 and values[-1] > _LOG_ABOVE * middle
+    unit, factor = fitting_unit(middle if logarithmic else values[-1])
+    what = "Latency" if measured else "Sum of nodes"
+    rows, legend = [], {}
+    for point, value in points:
+        shade, label = _point_style(doc, point)
+        legend[shade] = label
+        tip = [f"Iteration {point.index + 1:,}", f"{what}: {duration(value)}", label]
+        tip += [f"Inputs: {point.inputs}"] if point.inputs and point.inputs != label else []
+        tip += [f"Thread {point.thread + 1}"] if (doc.iterations.threads or 0) > 1 else []
+        rows.append({
+            "index": point.index + 1,
+            "value": value / factor,
+            "color": color(shade),
+            "symbol": {"warmup": "diamond", "failed": "triangle-down"}.get(point.state, "circle"),
+            "size": 55 if len(points) <= 100 or point.state == "failed" else 16,
+            "tip": tip,
+        })  # fmt: skip
+    rows[0]["median"] = middle / factor if measured else None
+    axis = f"{what} ({unit}{', log scale' if logarithmic else ''})"
+    spec = specs.series(
+        axis, logarithmic, not doc.shapes and len(points) <= 200, min(len(points), 8)
+    )
+    keys = [*legend.items(), *([("median", "Median")] if measured else [])]
+    return Chart(f"{what} by iteration", spec, rows, keys)
+
+
+def _point_style(doc: Recording, point: Point) -> tuple[str, str]:
+    if point.state != "steady":
+        return ("bad", "Failed") if point.state == "failed" else ("idle", "Warm-up")
+    if not doc.shapes:
+        return "accent", "Steady"
+    if point.shape is None or point.shape >= _SHAPE_COLORS:
+        return "muted", "Other shapes"
+    return f"series-{point.shape + 1}", doc.shapes[point.shape].label
+
+
+def latency_histogram(doc: Recording) -> Chart:
+    bins = doc.iterations.histogram
+    unit, factor = fitting_unit(bins[-1].high_us)
+    rows = [
+        {
+            "low": item.low_us / factor,
+            "high": item.high_us / factor,
+            "count": item.count,
+            "tip": [
+                f"{duration(item.low_us)} to {duration(item.high_us)}",
+                plural(item.count, "iteration"),
+            ],
+        }
+        for item in bins
+    ]
+    return Chart("Distribution of steady latency", specs.histogram(f"Latency ({unit})"), rows)

@@ -1,0 +1,33 @@
+"""Turns a page into an HTML document."""
+
+from dataclasses import dataclass
+
+from perfsite.render import vega, words
+from perfsite.render.assets import Asset, Sink, data_script
+from perfsite.render.theme import Theme
+from perfsite.render.view import Page
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a page stands in a site."""
+
+    title: str
+    root: str  # the way up to the front page
+    path: str
+
+
+def render(page: Page, theme: Theme, sink: Sink, site: Place | None) -> tuple[bytes, Asset | None]:
+    """The document and the script with its data. With no `site`, it links to no other page."""
+    payload = {"charts": page.charts, "tables": page.tables, **page.data}
+    data = data_script(payload) if any(payload.values()) else None
+    scripts = filter(None, (data, vega.bundle() if page.charts else None, theme.scripts))
+    context = {
+        "page": page,
+        "site": site,
+        "link": words.link,
+        "styles": sink.tag(theme.styles),
+        "scripts": [sink.tag(script) for script in scripts],
+        "policy": sink.policy(),
+    }
+    return theme.fill(page.template, context | page.context).encode(), data

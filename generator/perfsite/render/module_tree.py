@@ -1,0 +1,87 @@
+"""The nested modules that the zoomable breakdown draws."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from perfsite.schema import Node, main_class
+
+_NO_MODULE = "(no module)"
+
+
+class Branch(Struct, omit_defaults=True):
+    name: str
+    cls: str
+    values: list[float]  # one per measure
+    children: "list[Branch]" = []
+    nodes: list[int] = []  # only a leaf has them
+
+
+class Breakdown(Struct):
+    measures: list[tuple[str, str]]  # label, and "time" or "count"
+    named: Branch
+    folded: Branch | None
+    start_folded: bool
+
+
+def breakdown(nodes: list[Node], time_label: str, noun: str) -> Breakdown | None:
+    """None unless the names give at least two modules."""
+    modules = {tuple(node.module) for node in nodes if node.module}
+    if len(modules) < 2:
+        return None
+    columns = {
+        ("GPU time", "time"): [node.device_us or 0 for node in nodes],
+        (time_label, "time"): [node.time_us or 0 for node in nodes],
+    }
+    columns = {key: values for key, values in columns.items() if any(values)}
+    columns = columns or {(f"{noun.capitalize()}s", "count"): [1] * len(nodes)}
+    values = list(columns.values())
+    blocks = [node.block for node in nodes]
+    distinct = len(set(map(tuple, filter(None, blocks))))
+
+    def tree(paths: list[list[str]], merge: bool) -> Branch:
+        paths = [path or [_NO_MODULE] for path in paths]
+        return _branch(
+            f"All {noun}s", list(range(len(nodes))), 0, _Context(nodes, paths, values, merge)
+        )
+
+    folded = tree(blocks, True) if distinct < len(modules) else None
+    return Breakdown(
+        list(columns), tree([n.module for n in nodes], False), folded, 3 * distinct <= len(modules)
+    )
+
+
+class _Context(Struct):
+    nodes: list[Node]
+    paths: list[list[str]]
+    values: list[list[float]]
+    merge: bool  # whether nodes of one name in repeated modules become one leaf
+
+
+def _branch(name: str, members: list[int], depth: int, context: _Context) -> Branch:
+    inner: dict[str, list[int]] = defaultdict(list)
+    leaves: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for index in members:
+        if len(path := context.paths[index]) > depth:
+            inner[path[depth]].append(index)
+        else:
+            leaves[
+                _leaf_name(context.nodes[index], context.merge), 0 if context.merge else index
+            ].append(index)
+    branch = _summed(name, members, context)
+    branch.children = [_branch(part, rows, depth + 1, context) for part, rows in inner.items()]
+    for (label, _), rows in leaves.items():
+        leaf = _summed(f"{label} ×{len(rows)}" if len(rows) > 1 else label, rows, context)
+        leaf.nodes = rows
+        branch.children.append(leaf)
+    return branch
+
+
+def _summed(name: str, members: list[int], context: _Context) -> Branch:
+    totals = [round(sum(column[i] for i in members), 3) for column in context.values]
+    return Branch(name, main_class([context.nodes[i] for i in members]), totals)
+
+
+def _leaf_name(node: Node, merge: bool) -> str:
+    own = node.name.removeprefix("/").removeprefix("/".join(node.module) + "/")
+    return node.op or own if merge or len(own) > 40 else own

@@ -1,0 +1,253 @@
+"""Nodes as a table, as roll-up tables, and as the panel that shows one in full."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from perfsite.render import words
+from perfsite.render.view import Column, Row, Table, table
+from perfsite.schema import Node, Rollup, Tensor
+from perfsite.schema.units import duration, percent, size
+
+Subsets: TypeAlias = dict[str, tuple[str, list[str]]]  # by key: a label and node ids
+
+ROLLUPS = {
+    "op": "Op",
+    "class": "Class",
+    "block": "Module, repeats folded",
+    "module": "Module",
+    "provider": "Provider",
+    "dtype": "Precision",
+    "shape": "Input shapes",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Nodes:
+    """A document's nodes, with the words to call them by."""
+
+    items: list[Node]
+    noun: str = "node"
+    time_label: str = "Time"
+
+    @property
+    def time_us(self) -> float:
+        return sum(node.time_us or 0 for node in self.items)
+
+    @property
+    def device_us(self) -> float:
+        return sum(node.device_us or 0 for node in self.items)
+
+
+class Detail(Struct, omit_defaults=True):
+    id: str
+    name: str
+    cls: str
+    sections: list[tuple[str, list[tuple[str, str]]]]  # heading, then label and text
+    samples: list[float] = []
+
+
+class Selection(Struct):
+    """Nodes that a link can narrow the table to."""
+
+    label: str
+    nodes: list[int]
+
+
+def node_table(nodes: Nodes) -> Table:
+    host, device = nodes.time_us, nodes.device_us
+    loops = any(node.calls not in (None, 0, 1) for node in nodes.items)
+    several = len({node.provider for node in nodes.items}) > 1
+    columns = [
+        Column("#", "count", "Position in the file or in execution order", minor=True),
+        Column(nodes.noun.capitalize(), "name"),
+        Column("Op", "op", minor=True),
+        Column("GPU time", "time", "Median per iteration of the device work it launches"),
+        Column("GPU share", "share", minor=True),
+        Column(nodes.time_label, "time", "Per iteration, without the nodes it encloses"),
+        Column("Share", "share", f"Of the sum over all {nodes.noun}s", minor=True),
+        Column("Spread", "time", "Interquartile range between iterations", minor=True),
+        Column("Calls", "number", "Per iteration", minor=True),
+        Column("Provider", "text", minor=True),
+        Column("Precision", "text", minor=True),
+        Column("Output", "code", "Shape of the first output", minor=True),
+        Column(
+            "Bytes",
+            "bytes",
+            "Activations and weights read, and outputs written, in one call",
+            minor=True,
+        ),
+    ]
+    rows = [
+        Row(
+            [
+                position,
+                node.name,
+                node.op,
+                node.device_us,
+                _share(node.device_us, device),
+                node.time_us,
+                _share(node.time_us, host),
+                round(node.spread_us.p75 - node.spread_us.p25, 3) if node.spread_us else None,
+                node.calls if loops else None,
+                node.provider if several else None,
+                node.dtype,
+                _dims(node.outputs[0]) if node.outputs else None,
+                _bytes(node),
+            ],
+            href=words.link(node=node.id),
+            cls=node.op_class,
+            search=" ".join(
+                [node.provider or "", *(s for s in node.source_nodes if s not in node.name)]
+            ).strip()
+            or None,
+        )
+        for position, node in enumerate(nodes.items, 1)
+    ]
+    return table(
+        f"{nodes.noun.capitalize()}s", columns, rows, "GPU time" if device else nodes.time_label
+    )
+
+
+def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str, Table]:
+    host, device, count = nodes.time_us, nodes.device_us, len(nodes.items)
+    tables = {}
+    for name, label in ROLLUPS.items():
+        groups = rollups.get(name, [])
+        if not groups or (name == "block" and len(groups) == len(rollups.get("module", []))):
+            continue
+        loops = any(group.calls not in (None, group.nodes) for group in groups)
+        columns = [
+            Column(label, "name"),
+            Column(f"{nodes.noun.capitalize()}s", "count"),
+            Column("Calls", "number", "Per iteration", minor=True),
+            Column("GPU time", "time"),
+            Column("GPU share", "share", minor=True),
+            Column(nodes.time_label, "time"),
+            Column("Share", "share", minor=bool(host)),
+        ]
+        rows = [
+            Row(
+                [
+                    _key_label(name, group.key),
+                    group.nodes,
+                    group.calls if loops else None,
+                    group.device_us,
+                    _share(group.device_us, device),
+                    group.time_us,
+                    _share(group.time_us, host) if host else _share(group.nodes, count),
+                ],
+                href=words.link(show=f"{name}:{group.key or ''}"),
+                cls=group.op_class if name in ("op", "class", "shape") else None,
+            )
+            for group in groups
+        ]
+        tables[f"by-{name}"] = table(
+            label, columns, rows, "GPU time" if device else "Share", page=10
+        )
+    return tables
+
+
+def selections(
+    nodes: Nodes, rollups: Mapping[str, list[Rollup]], subsets: Subsets
+) -> dict[str, Selection]:
+    place = {node.id: index for index, node in enumerate(nodes.items)}
+    found = {
+        f"{name}:{group.key or ''}": Selection(
+            f"{ROLLUPS[name]}: {_key_label(name, group.key)}", group.members
+        )
+        for name in ROLLUPS
+        for group in rollups.get(name, [])
+    }
+    return found | {
+        key: Selection(label, [place[i] for i in ids if i in place])
+        for key, (label, ids) in subsets.items()
+        if ids
+    }
+
+
+def details(nodes: Nodes) -> list[Detail]:
+    host = nodes.time_us
+    return [
+        Detail(
+            node.id,
+            node.name,
+            node.op_class,
+            [s for s in _sections(node, nodes.time_label, host) if s[1]],
+        )
+        for node in nodes.items
+    ]
+
+
+def _sections(
+    node: Node, time_label: str, host: float
+) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    spread = node.spread_us
+    yield "Time per iteration", _known({
+        "GPU time": None if node.device_us is None else duration(node.device_us),
+        time_label: None if node.time_us is None else f"{duration(node.time_us)} · {percent(_share(node.time_us, host))}",
+        "With enclosed nodes": None if node.total_us is None else duration(node.total_us),
+        "Mean": None if node.mean_us in (None, node.time_us) else duration(node.mean_us),
+        "Median": None if node.median_us in (None, node.time_us) else duration(node.median_us),
+        "Middle half": f"{duration(spread.p25)} to {duration(spread.p75)}" if spread else None,
+        "Range": f"{duration(spread.min)} to {duration(spread.max)}" if spread else None,
+        "Calls": None if node.calls is None else f"{node.calls:,.4g}" if node.calls else "None in the steady iterations",
+    })  # fmt: skip
+    yield "What it is", _known({
+        "Op": node.op,
+        "Class": words.op_class(node.op_class) if node.op else None,
+        "Module": "/".join(node.module),
+        "Inside": node.parent,
+        "Provider": node.provider,
+        "Precision": node.dtype,
+    })  # fmt: skip
+    if node.source_nodes != [node.name]:
+        guessed = ", guessed from the name" if node.source_rule == "name" else ""
+        yield f"Source nodes{guessed}", [("", name) for name in node.source_nodes]
+    yield "Inputs", [_tensor(tensor) for tensor in node.inputs]
+    yield "Outputs", [_tensor(tensor) for tensor in node.outputs]
+    sizes = {
+        "Activations": node.activation_bytes,
+        "Weights": node.parameter_bytes,
+        "Outputs": node.output_bytes,
+    }
+    yield (
+        "Bytes in one call",
+        [(label, size(value)) for label, value in sizes.items() if value is not None],
+    )
+    yield "From the file", list(node.attributes.items())
+
+
+def _known(fields: Mapping[str, str | None]) -> list[tuple[str, str]]:
+    return [(label, text) for label, text in fields.items() if text]
+
+
+def _tensor(tensor: Tensor) -> tuple[str, str]:
+    return "", "\n".join(filter(None, (str(tensor), tensor.layout, tensor.name)))
+
+
+def _dims(tensor: Tensor) -> str | None:
+    if tensor.shape is None:
+        return None
+    return "×".join("?" if dim is None else str(dim) for dim in tensor.shape) or "scalar"
+
+
+def _bytes(node: Node) -> int | None:
+    sizes = (node.activation_bytes, node.parameter_bytes, node.output_bytes)
+    return (
+        None
+        if node.activation_bytes is None or node.output_bytes is None
+        else sum(filter(None, sizes))
+    )
+
+
+def _key_label(rollup: str, key: str | None) -> str:
+    if key is None:
+        return "(no module)" if rollup in ("module", "block") else "(unknown)"
+    return words.op_class(key) if rollup == "class" else key
+
+
+def _share(part: float | None, whole: float) -> float | None:
+    return round(part / whole, 6) if part is not None and whole else None

@@ -1,0 +1,122 @@
+"""A recording's few main figures, in words."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from perfsite.render import words
+from perfsite.render.view import Figure
+from perfsite.schema import Recording, Stats
+from perfsite.schema.units import duration, percent, plural, size
+
+
+@dataclass(frozen=True, slots=True)
+class BudgetLine:
+    label: str
+    time_us: float
+    share: float
+    meaning: str
+
+
+def figures(doc: Recording) -> Iterator[Figure]:
+    yield _latency(doc)
+    if doc.device_busy_us and doc.time_basis != "device":
+        yield Figure("GPU busy", duration(doc.device_busy_us.median), "median per iteration")
+    if doc.nodes:
+        yield _nodes(doc)
+    if doc.iterations.count:
+        yield _iterations(doc)
+    if doc.memory:
+        peak = max(doc.memory, key=lambda memory: memory.peak_bytes)
+        yield Figure("Peak memory", size(peak.peak_bytes), f"{peak.provider or 'One'} allocator")
+    stages = {"load": doc.load_us, "initialise": doc.initialization_us}
+    if known := {name: value for name, value in stages.items() if value is not None}:
+        detail = " · ".join(f"{name} {duration(value)}" for name, value in known.items())
+        yield Figure("Start-up", duration(sum(known.values())), detail)
+
+
+def _latency(doc: Recording) -> Figure:
+    if (latency := doc.latency_us) is None:
+        return Figure("Latency", "Unknown", "not in these files")
+    if latency.count == 1:
+        return Figure("Latency", duration(latency.median), "one iteration")
+    if latency.p25 is not None:
+        detail = f"middle half {duration(latency.p25)} to {duration(latency.p75)}"
+    else:
+        detail = f"from {duration(latency.min)} to {duration(latency.max)}"
+    return Figure("Median latency", duration(latency.median), detail)
+
+
+def _nodes(doc: Recording) -> Figure:
+    noun = words.noun(doc)
+    times = sorted((node.time_us for node in doc.nodes if node.time_us), reverse=True)
+    if not times:
+        return Figure(f"{noun.capitalize()}s", f"{len(doc.nodes):,}", "no times")
+    whole, detail = sum(times), plural(len(doc.nodes), noun)
+    if len(times) >= 10:
+        running = 0.0
+        most = next(
+            n for n, time in enumerate(times, 1) if (running := running + time) >= 0.9 * whole
+        )
+        detail = f"{most:,} of {detail} take{'s' * (most == 1)} 90%"
+    label = "Host time in nodes" if doc.time_basis == "launch" else f"Sum of {noun}s"
+    return Figure(label, duration(whole), detail)
+
+
+def _iterations(doc: Recording) -> Figure:
+    runs = doc.iterations
+    other = (runs.count or 0) - (runs.steady or 0) - (runs.warmup or 0) - (runs.failed or 0)
+    counts = {
+        "steady": runs.steady,
+        "warm-up": runs.warmup,
+        "failed": runs.failed,
+        "of other shapes": other,
+    }
+    detail = " · ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return Figure("Iterations", f"{runs.count:,}", "" if runs.warmup is None else detail)
+
+
+def percentiles(latency: Stats | None) -> list[tuple[str, float]]:
+    if latency is None or latency.count == 1:
+        return []
+    values = {
+        "Fastest": latency.min,
+        "Median": latency.median,
+        "Mean": latency.mean,
+        "p90": latency.p90,
+        "p95": latency.p95,
+        "p99": latency.p99,
+        "Slowest": latency.max,
+    }
+    return [(label, value) for label, value in values.items() if value is not None]
+
+
+def budget(doc: Recording) -> Iterator[BudgetLine]:
+    if not doc.budget or not doc.latency_us or not (whole := doc.latency_us.median):
+        return
+    lines = (
+        ("In nodes", doc.budget.nodes_us, "The sum of each node's median."),
+        ("Side by side", -doc.budget.overlap_us, "Counted twice above, as nodes ran in parallel."),
+        (
+            "Outside any node",
+            doc.budget.unowned_us,
+            "The profiler itself, scheduling, input and output copies, and waits.",
+        ),
+        (
+            "Variation",
+            doc.budget.variation_us,
+            "Delays hit different nodes each time, so the nodes' medians leave them out.",
+        ),
+    )
+    for label, time_us, meaning in lines:
+        if time_us:
+            yield BudgetLine(label, time_us, time_us / whole, meaning)
+
+
+def stack(by_class: Mapping[str, float]) -> list[tuple[str, float, str]]:
+    """Each op class's colour, share and tooltip, for a small stacked bar."""
+    whole = sum(by_class.values())
+    return [
+        (name, round(value / whole, 4), f"{words.op_class(name)} {percent(value / whole)}")
+        for name, value in sorted(by_class.items(), key=lambda item: -item[1])
+        if value
+    ]

@@ -1,0 +1,137 @@
+"""The front page: every recording and model, from a small card of each."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from perfsite.render import charts, specs, words
+from perfsite.render.pages import headline
+from perfsite.render.view import Chart, Column, Page, Row, table
+from perfsite.schema import Entry, Finding, Index, Model, Recording
+from perfsite.schema.units import duration, fitting_unit, percent
+
+_MOST_BARS = 12
+_SEARCHED_NODES = 25
+
+_RECORDING_COLUMNS = [
+    Column("Recording", "name"),
+    Column("Runtime", "text", minor=True),
+    Column("Latency", "time", "Median of the steady iterations, end to end"),
+    Column("Sum of nodes", "time", "Not a latency", minor=True),
+    Column("Nodes", "count", minor=True),
+    Column("Time by class", "stack", minor=True),
+    Column("Top findings", "links", minor=True),
+]
+_MODEL_COLUMNS = [
+    Column("Model", "name"),
+    Column("Nodes", "count"),
+    Column("Parameters", "count", minor=True),
+    Column("Weights", "bytes"),
+    Column("Nodes by class", "stack", minor=True),
+    Column("Producer", "text", minor=True),
+    Column("Copies", "count", "Identical files", minor=True),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    row: Row
+    is_model: bool
+    latency_us: float | None = None
+    classes: tuple[str, ...] = ()
+
+
+def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
+    title, classes = (
+        entry.title or entry.id,
+        doc.rollups.get("class", []) if "op" in doc.rollups else [],
+    )
+    hottest = sorted(doc.nodes, key=lambda node: -(node.time_us or 0))[:_SEARCHED_NODES]
+    terms = [
+        *entry.sources,
+        *(row.key or "" for name in ("op", "dtype") for row in doc.rollups.get(name, [])),
+    ]
+    terms += [f"{finding.rule} {finding.title}" for finding in doc.findings]
+    if isinstance(doc, Model):
+        stack = headline.stack({row.key or "": row.nodes for row in classes})
+        copies = len(entry.sources) if len(entry.sources) > 1 else None
+        cells = [
+            title,
+            len(doc.nodes),
+            doc.parameters,
+            doc.parameter_bytes,
+            stack,
+            doc.facts.get("Producer"),
+            copies,
+        ]
+        return Card(
+            Row(cells, href, search=" ".join(terms)), True, None, tuple(s[0] for s in stack)
+        )
+    on_device = words.has_device_times(doc)
+    stack = headline.stack(
+        {row.key or "": (row.device_us if on_device else row.time_us) or 0 for row in classes}
+    )
+    latency = doc.latency_us.median if doc.latency_us else None
+    cells = [
+        title,
+        " · ".join([words.runtime(doc), *words.providers(doc)[:1]]),
+        latency,
+        round(sum(node.time_us or 0 for node in doc.nodes), 3) or None,
+        len(doc.nodes) or None,
+        stack,
+        [_finding(finding, href) for finding in _top(doc.findings)],
+    ]
+    terms += [*words.providers(doc), *(node.name for node in hottest)]
+    return Card(
+        Row(cells, href, search=" ".join(terms)), False, latency, tuple(s[0] for s in stack)
+    )
+
+
+def _top(findings: list[Finding]) -> list[Finding]:
+    """The largest finding, then the first reason to doubt the figures or else the next largest."""
+    speed = [f for f in findings if f.kind == "speed"]
+    doubts = [f for f in findings if f.kind == "caveat" and f.rule != "unstable-latency"]
+    return [*speed[:1], *doubts[:1], *speed[1:]][:2]
+
+
+def _finding(finding: Finding, href: str) -> tuple[str, str, str]:
+    note = "caveat" if finding.kind == "caveat" else percent(finding.share) if finding.share else ""
+    return finding.title, f"{href}#{finding.rule}", note
+
+
+def page(title: str, index: Index, cards: list[Card]) -> Page:
+    result = Page("overview.html", title)
+    recordings = [card for card in cards if not card.is_model]
+    models = [card for card in cards if card.is_model]
+    timed = [card for card in recordings if card.latency_us]
+    if 2 <= len(timed) <= _MOST_BARS:
+        result.charts["latency"] = _latencies(timed)
+    if recordings:
+        result.tables["recordings"] = table(
+            "Recordings", _RECORDING_COLUMNS, [c.row for c in recordings], page=50
+        )
+    if models:
+        result.tables["models"] = table("Models", _MODEL_COLUMNS, [c.row for c in models], page=50)
+    result.context = {
+        "index": index,
+        "statuses": Counter(item.status for item in index.inputs),
+        "class_legend": charts.class_legend(name for card in cards for name in card.classes),
+    }
+    return result
+
+
+def _latencies(cards: list[Card]) -> Chart:
+    cards = sorted(cards, key=lambda card: card.latency_us or 0)
+    unit, factor = fitting_unit(cards[-1].latency_us or 0)
+    rows, seen = [], Counter[str]()
+    for card in cards:
+        title, text = card.row.cells[0], duration(card.latency_us)
+        rows.append({
+            "label": title + "\u200b" * seen[title],  # equal titles still get a bar each
+            "value": (card.latency_us or 0) / factor,
+            "text": text,
+            "color": charts.color("accent"),
+            "tip": [title, text],
+            "link": card.row.href,
+        })  # fmt: skip
+        seen[title] += 1
+    return Chart("Median latency", specs.bars(f"Median latency ({unit})"), rows)

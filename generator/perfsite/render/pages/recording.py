@@ -1,0 +1,136 @@
+"""The page of a recording, whatever its runtime. A section appears when its data exists."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from perfsite.render import charts, node_views, timeline, words
+from perfsite.render.node_views import Detail, Nodes
+from perfsite.render.pages import headline, parts
+from perfsite.render.view import Column, Page, Row, Table, table
+from perfsite.schema import Recording
+from perfsite.schema.units import duration, plural, size
+
+_SPARK_POINTS = 60
+
+
+def page(title: str, doc: Recording) -> Page:
+    nodes = Nodes(doc.nodes, words.noun(doc), words.time_label(doc))
+    result = Page("recording.html", title)
+    result.context = {
+        "runtime": words.runtime(doc),
+        "providers": words.providers(doc),
+        "figures": list(headline.figures(doc)),
+        "percentiles": headline.percentiles(doc.latency_us),
+        "budget": list(headline.budget(doc)),
+        "timed": bool(nodes.time_us),
+        "facts": dict(_facts(doc)),
+    }
+    if "op" in doc.rollups:
+        by_op = doc.rollups["op"]
+        result.charts["ops"] = (
+            charts.time_by_op(doc) if nodes.time_us else charts.count_by_op(by_op, nodes.noun)
+        )
+    if len(doc.iterations.series) > 1:
+        result.charts["series"] = charts.latency_series(doc)
+    if doc.iterations.histogram:
+        result.charts["histogram"] = charts.latency_histogram(doc)
+    if doc.step and len(doc.step.lane) > 1:
+        result.charts["timeline"] = timeline.spans(doc, doc.step)
+        if memory := timeline.memory(doc, doc.step):
+            result.charts["memory"] = memory
+    if doc.shapes:
+        result.tables["shapes"] = _shapes(doc)
+    if doc.kernels:
+        result.tables["kernels"] = _kernels(doc)
+    launchers = {f"kernel:{i}": (f"Kernel: {k.name}", k.nodes) for i, k in enumerate(doc.kernels)}
+    parts.add_nodes(result, doc, nodes, _details(doc, nodes), launchers)
+    return result
+
+
+def _shapes(doc: Recording) -> Table:
+    columns = [
+        Column("Inputs that vary", "name"),
+        Column("Iterations", "count"),
+        Column("Steady", "count", minor=True),
+        Column("Median", "time"),
+        Column("Fastest", "time", minor=True),
+        Column("Slowest", "time", minor=True),
+        Column("Sum of nodes", "time", minor=True),
+        Column("Time by class", "stack", minor=True),
+    ]
+    rows = []
+    for group in doc.shapes:
+        latency = group.latency_us
+        by_class: dict[str, float] = defaultdict(float)
+        for node, time_us in zip(doc.nodes, group.node_us, strict=True):
+            by_class[node.op_class] += time_us or 0
+        times = [latency.median, latency.min, latency.max] if latency else [None] * 3
+        rows.append(
+            Row(
+                [
+                    group.label,
+                    group.count,
+                    group.steady,
+                    *times,
+                    sum(by_class.values()) or None,
+                    headline.stack(by_class),
+                ]
+            )
+        )
+    return table("Input shapes", columns, rows, page=10)
+
+
+def _kernels(doc: Recording) -> Table:
+    whole = sum(kernel.time_us for kernel in doc.kernels) or 1
+    columns = [
+        Column("Kernel", "name"),
+        Column("Kind", "text", minor=True),
+        Column("Launches", "number", "Per iteration", minor=True),
+        Column("GPU time", "time", "Median per iteration"),
+        Column("Share", "share", minor=True),
+    ]
+    rows = [
+        Row(
+            [k.name, k.kind, k.calls, k.time_us, k.time_us / whole],
+            href=words.link(show=f"kernel:{i}") if k.nodes else None,
+        )
+        for i, k in enumerate(doc.kernels)
+    ]
+    return table("Kernels", columns, rows, "GPU time", page=10)
+
+
+def _details(doc: Recording, nodes: Nodes) -> list[Detail]:
+    launched: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for kernel in doc.kernels:
+        for identity in kernel.nodes:
+            launched[identity].append(("", kernel.name))
+    details = node_views.details(nodes)
+    for index, detail in enumerate(details):
+        if doc.samples and len(row := doc.samples.node_us[index]) > 2:
+            detail.samples = row[:: -(-len(row) // _SPARK_POINTS)]
+        if detail.id in launched:
+            detail.sections.insert(1, ("Launches", launched[detail.id]))
+        if doc.shapes:
+            by_shape = [(group.label, duration(group.node_us[index])) for group in doc.shapes]
+            detail.sections.insert(1, ("Time by input shape", by_shape))
+    return details
+
+
+def _facts(doc: Recording) -> Iterator[tuple[str, str]]:
+    yield from doc.facts.items()
+    for label, value in (
+        ("Model loading", doc.load_us),
+        ("Session initialisation", doc.initialization_us),
+    ):
+        if value is not None:
+            yield label, duration(value)
+    for memory in doc.memory:
+        arena = f", in an arena of {size(memory.arena_bytes)}" if memory.arena_bytes else ""
+        yield f"Peak memory, {memory.provider or 'allocator'}", size(memory.peak_bytes) + arena
+    for number, device in enumerate(doc.devices):
+        span = f" of {duration(device.span_us)}" if device.span_us else ""
+        name = device.name or (f"GPU {number}" if len(doc.devices) > 1 else "GPU")
+        yield (
+            f"{name}, whole file",
+            f"{plural(device.kernels, 'kernel')}; busy {duration(device.busy_us)}{span}",
+        )

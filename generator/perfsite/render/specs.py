@@ -1,0 +1,189 @@
+"""The kinds of chart, as Altair specifications without data.
+
+Colours are CSS variables, which the page resolves, so the theme alone holds the palette.
+"""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import altair as alt
+
+Spec: TypeAlias = dict[str, Any]
+_NUMBER = ",~g"
+
+
+def _base() -> "alt.Chart":
+    import altair as alt
+
+    return alt.Chart(alt.NamedData("rows"))
+
+
+def _finish(chart: Any, height: Any) -> Spec:
+    spec: Spec = chart.to_dict(validate=False)
+    spec.pop("config", None)
+    return spec | {"height": height}
+
+
+def _fill() -> "alt.Color":
+    import altair as alt
+
+    return alt.Color("color:N", scale=None)
+
+
+@cache
+def bars(axis: str, paired: bool = False) -> Spec:
+    """Rows: label, value, text, color, room (the axis's end), and if paired, series."""
+    import altair as alt
+
+    base = _base().encode(
+        y=alt.Y(
+            "label:N",
+            sort=None,
+            title=None,
+            axis=alt.Axis(
+                labelLimit=alt.ExprRef("max(110, width * 0.45)"),
+                ticks=False,
+                domain=False,
+                grid=False,
+                labelPadding=8,
+                labelColor="var(--text)",
+                labelFontSize=12,
+            ),
+        ),
+        x=alt.X(
+            "value:Q",
+            title=axis,
+            axis=alt.Axis(format=_NUMBER, tickCount=5),
+            scale=alt.Scale(nice=False),
+        ),
+    )
+    if paired:
+        base = base.encode(yOffset=alt.YOffset("series:N", sort=None))
+    marks = base.mark_bar(
+        cornerRadiusEnd=2, height=alt.RelativeBandSize(0.9 if paired else 0.75)
+    ).encode(color=_fill())
+    labels = base.mark_text(align="left", dx=5, color="var(--muted)").encode(text="text:N")
+    return _finish(marks + labels, {"step": 15 if paired else 24})
+
+
+@cache
+def series(axis: str, logarithmic: bool, joined: bool, count: int) -> Spec:
+    """Rows: index, value, color, symbol, median."""
+    import altair as alt
+
+    scale = alt.Scale(type="log", nice=False, padding=10) if logarithmic else alt.Scale(zero=True)
+    y = alt.Y("value:Q", title=axis, scale=scale, axis=alt.Axis(format=_NUMBER, tickCount=5))
+    x = alt.X(
+        "index:Q",
+        title="Iteration",
+        scale=alt.Scale(nice=False, zero=False, padding=10),
+        axis=alt.Axis(format=",d", tickMinStep=1, tickCount=count, grid=False),
+    )
+    layers: list[Any] = [
+        _base()
+        .transform_filter("isValid(datum.median)")
+        .mark_rule(strokeDash=[4, 3], color="var(--muted)")
+        .encode(y="median:Q")
+    ]
+    if joined:
+        layers.append(_base().mark_line(strokeWidth=1, color="var(--line-strong)").encode(x=x, y=y))
+    points = (
+        _base()
+        .mark_point(filled=True, opacity=1)
+        .encode(
+            x=x,
+            y=y,
+            color=_fill(),
+            shape=alt.Shape("symbol:N", scale=None),
+            size=alt.Size("size:Q", scale=None),
+        )
+    )
+    return _finish(alt.layer(*layers, points), 200)
+
+
+@cache
+def histogram(axis: str) -> Spec:
+    """Rows: low, high, count."""
+    import altair as alt
+
+    chart = (
+        _base()
+        .mark_rect(color="var(--accent)", stroke="var(--card)", strokeWidth=1)
+        .encode(
+            x=alt.X(
+                "low:Q",
+                title=axis,
+                scale=alt.Scale(zero=False),
+                axis=alt.Axis(format=_NUMBER, tickCount=5, grid=False),
+            ),
+            x2="high:Q",
+            y=alt.Y(
+                "count:Q",
+                title="Iterations",
+                axis=alt.Axis(format=",d", tickMinStep=1, tickCount=4),
+            ),
+            y2=alt.datum(0),
+        )
+    )
+    return _finish(chart, 200)
+
+
+@cache
+def spans(axis: str) -> Spec:
+    """Rows: lane, start, end, color."""
+    import altair as alt
+
+    zoom = alt.selection_interval(
+        name="zoom", bind="scales", encodings=["x"], zoom="wheel![event.ctrlKey || event.metaKey]"
+    )
+    chart = (
+        _base()
+        .mark_bar(clip=True, stroke="var(--card)", minBandSize=0)
+        .encode(
+            x=alt.X(
+                "start:Q",
+                title=axis,
+                scale=alt.Scale(nice=False),
+                axis=alt.Axis(format=_NUMBER, tickCount=8),
+            ),
+            x2="end:Q",
+            y=alt.Y(
+                "lane:N",
+                sort=alt.EncodingSortField("order", op="min"),
+                title=None,
+                axis=alt.Axis(ticks=False, domain=False, grid=False, labelPadding=8),
+            ),
+            color=_fill(),
+            strokeWidth=alt.value(
+                alt.ExprRef("min(0.75, (scale('x', datum.end) - scale('x', datum.start)) / 8)")
+            ),
+        )
+    )
+    return _finish(chart.add_params(zoom), {"step": 36})
+
+
+@cache
+def level(x_axis: str, y_axis: str) -> Spec:
+    """Rows: time, value."""
+    import altair as alt
+
+    chart = (
+        _base()
+        .mark_line(interpolate="step-after", strokeWidth=1.5, color="var(--accent)")
+        .encode(
+            x=alt.X(
+                "time:Q",
+                title=x_axis,
+                scale=alt.Scale(nice=False),
+                axis=alt.Axis(format=_NUMBER, tickCount=8),
+            ),
+            y=alt.Y(
+                "value:Q",
+                title=y_axis,
+                scale=alt.Scale(zero=False),
+                axis=alt.Axis(format=_NUMBER, tickCount=3),
+            ),
+        )
+    )
+    return _finish(chart, 90)

@@ -1,0 +1,88 @@
+"""What a page is made of. Templates place these; the theme's scripts draw them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+CellType: TypeAlias = Literal[
+    "name",
+    "text",
+    "code",
+    "op",
+    "status",
+    "lines",
+    "links",
+    "stack",
+    "time",
+    "bytes",
+    "count",
+    "number",
+    "share",
+]
+
+
+class Column(Struct, omit_defaults=True):
+    label: str
+    type: CellType
+    hint: str | None = None
+    minor: bool = False  # hidden on a narrow screen
+
+
+class Row(Struct, omit_defaults=True):
+    cells: list[Any]
+    href: str | None = None
+    cls: str | None = None  # op class, for the swatch
+    search: str | None = None  # matched by the filter, though not shown
+
+
+class Table(Struct, omit_defaults=True):
+    label: str
+    columns: list[Column]
+    rows: list[Row]
+    sort: int | None = None  # a column to sort by at first, largest first
+    page: int = 25
+
+
+def table(
+    label: str, columns: list[Column], rows: list[Row], sort: str | None = None, page: int = 25
+) -> Table:
+    """A table without the columns that are empty in every row. `sort` is a column's label."""
+    kept = [
+        i for i in range(len(columns)) if any(row.cells[i] not in (None, "", []) for row in rows)
+    ]
+    if len(kept) < len(columns):
+        for row in rows:
+            row.cells = [row.cells[i] for i in kept]
+    labels = [columns[i].label for i in kept]
+    return Table(
+        label,
+        [columns[i] for i in kept],
+        rows,
+        labels.index(sort) if sort in labels else None,
+        page,
+    )
+
+
+class Chart(Struct):
+    label: str
+    spec: dict[str, Any]  # Vega-Lite, reading the dataset "rows"
+    rows: list[dict[str, Any]]  # `tip` is a row's tooltip and `link` where a click leads
+    legend: list[tuple[str, str]] = []  # colour name and label
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(slots=True)
+class Page:
+    template: str
+    title: str
+    context: dict[str, object] = field(default_factory=dict)
+    charts: dict[str, Chart] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    data: dict[str, object] = field(default_factory=dict)  # for the node panel and the breakdown

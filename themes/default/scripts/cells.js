@@ -1,0 +1,132 @@
+// How each type of table cell is drawn, sorted and exported.
+
+import { h, swatch } from "./dom.js";
+import { count, duration, percent, size } from "./units.js";
+
+/** @typedef {{label: string, type: string, hint?: string, minor?: boolean}} Column */
+/** @typedef {{cells: unknown[], href?: string, cls?: string, search?: string}} Row */
+/** @typedef {[string, number, string][]} Stack class, share and tooltip */
+/** @typedef {[string, string, string][]} Links text, address and note */
+
+const TAIL = 18;
+
+/** @type {Record<string, (value: number) => string>} */
+const NUMBERS = { time: duration, bytes: size, count, number: count, share: percent };
+
+/** @param {Column} column */
+export function isNumeric(column) {
+  return column.type in NUMBERS;
+}
+
+/** @param {Column} column */
+export function classesOf(column) {
+  return `${column.type}${isNumeric(column) ? " num" : ""}${column.minor ? " minor" : ""}`;
+}
+
+/**
+ * @param {Column} column
+ * @param {unknown} value
+ */
+export function plainText(column, value) {
+  if (!Array.isArray(value)) return String(value ?? "");
+  const part = column.type === "stack" ? 2 : 0;
+  return value.map((item) => Array.isArray(item) ? item[part] : item).join("; ");
+}
+
+/**
+ * @param {string} text
+ * @param {Row} row
+ * @param {boolean} marked whether the op class's colour goes here
+ */
+function nameCell(text, row, marked) {
+  const letters = [...text];
+  const cut = letters.length > TAIL + 6 ? letters.length - TAIL : letters.length;
+  return h(
+    row.href ? "a" : "span",
+    { class: "cut", href: row.href, title: text, "aria-label": row.href && text },
+    marked && row.cls && swatch(`class-${row.cls}`),
+    h("span", { class: "head" }, letters.slice(0, cut).join("")),
+    h("span", { class: "tail" }, letters.slice(cut).join("")),
+  );
+}
+
+/** @param {Stack} parts */
+function stackCell(parts) {
+  const bar = h("div", {
+    class: "stack",
+    role: "img",
+    "aria-label": parts.map((p) => p[2]).join(", "),
+  });
+  for (const [name, share, title] of parts.filter((part) => part[1] >= 0.005)) {
+    const part = bar.appendChild(h("span", { title }));
+    part.style.flex = `${share} 0 0`;
+    part.style.background = `var(--class-${CSS.escape(name)})`;
+  }
+  return bar;
+}
+
+/** @param {Links} links */
+function linksCell(links) {
+  return links.map(([text, href, note]) =>
+    h(
+      "a",
+      { href, title: text },
+      h("span", { class: note === "caveat" && "caveat" }, text),
+      note !== "caveat" && h("span", { class: "note" }, note),
+    )
+  );
+}
+
+/**
+ * @param {Column} column
+ * @param {unknown} value
+ * @param {Row} row
+ * @param {{largest: number, marked: boolean}} table
+ */
+export function drawCell(column, value, row, table) {
+  const cell = h("td", { class: classesOf(column) });
+  const text = plainText(column, value);
+  if (value === null) {
+    cell.append(h("span", { class: "unknown" }, "–"));
+  } else if (column.type === "share") {
+    const bar = cell.appendChild(h("div", {}, percent(Number(value))));
+    bar.style.setProperty("--share", `${100 * Number(value) / (table.largest || 1)}%`);
+  } else if (isNumeric(column)) {
+    cell.append(NUMBERS[column.type](Number(value)));
+  } else if (column.type === "name") {
+    cell.append(nameCell(text, row, table.marked));
+  } else if (column.type === "status") {
+    cell.append(h("span", { class: `status ${text}` }, text));
+  } else if (column.type === "stack") {
+    if (text) cell.append(stackCell(/** @type {Stack} */ (value)));
+  } else if (column.type === "links") {
+    cell.append(...linksCell(/** @type {Links} */ (value)));
+  } else if (column.type === "lines") {
+    cell.append(.../** @type {string[]} */ (value).map((line) => h("div", {}, line)));
+  } else {
+    if (column.type === "op") cell.append(swatch(`class-${row.cls}`));
+    cell.append(text);
+    cell.title = text;
+  }
+  return cell;
+}
+
+/**
+ * Times are in microseconds. Text that a spreadsheet would run as a formula gets an apostrophe.
+ * @param {Column[]} columns
+ * @param {Row[]} rows
+ */
+export function toCsv(columns, rows) {
+  /** @type {Record<string, string>} */
+  const units = { time: " (µs)", bytes: " (bytes)", share: " (fraction)" };
+  const quote = (/** @type {string} */ text) =>
+    `"${(/^\s*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+  const lines = rows.map((row) =>
+    columns.map((column, at) => {
+      const text = plainText(column, row.cells[at]);
+      return isNumeric(column) ? text : quote(text);
+    })
+  );
+  const header = columns.map((column) => quote(column.label + (units[column.type] ?? "")));
+  return [header, ...lines].map((line) => line.join(",") + "\r\n").join("");
+}

@@ -1,0 +1,106 @@
+// Starts whatever the page holds.
+
+import { startAppearance } from "./appearance.js";
+import { mountBreakdown } from "./breakdown.js";
+import { mountChart } from "./chart.js";
+import { all } from "./dom.js";
+import { mountSelection } from "./selection.js";
+import { get, set, watch } from "./state.js";
+import { Table } from "./table.js";
+
+/**
+ * @typedef {import("./selection.js").Nodes & {
+ *   charts: Record<string, import("./chart.js").Chart>,
+ *   tables: Record<string, import("./table.js").Data>,
+ * }} Data
+ */
+
+/**
+ * @param {{json?: string, gzip?: string}} packed
+ * @returns {Promise<Data>}
+ */
+async function unpack(packed) {
+  if (packed.json) return JSON.parse(packed.json);
+  const text = atob(packed.gzip ?? "");
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")))
+    .json();
+}
+
+/** @param {HTMLElement} element its `data-tabs` names the key in the URL */
+function mountTabs(element) {
+  const key = element.dataset.tabs ?? "";
+  const tabs = all("[data-tab]", element);
+  for (const tab of tabs) {
+    tab.addEventListener("click", () => set({ [key]: tab.dataset.tab ?? null }, false));
+  }
+  watch(() => {
+    const chosen = tabs.find((tab) => tab.dataset.tab === get(key)) ?? tabs[0];
+    for (const tab of tabs) tab.setAttribute("aria-pressed", String(tab === chosen));
+    for (const pane of all("[data-pane]", element)) {
+      pane.hidden = pane.dataset.pane !== chosen.dataset.tab;
+    }
+  });
+}
+
+/** @param {Data} data */
+function mountTables(data) {
+  const search = /** @type {HTMLInputElement | null} */ (document.querySelector("[data-search]"));
+  const tables = new Map(
+    all("[data-table]").map((element) => {
+      const name = element.dataset.table ?? "";
+      const table = data.tables[name];
+      const ownFilter = !search && (name === "nodes" || table.rows.length > (table.page ?? 25));
+      return [name, new Table(element, table, ownFilter)];
+    }),
+  );
+  if (search) {
+    search.addEventListener("input", () => set({ q: search.value || null }, false));
+    watch(() => {
+      search.value = get("q") ?? "";
+      for (const table of tables.values()) table.filter(search.value);
+    });
+  }
+  return tables;
+}
+
+/** Drawing moves things, so go to the link's target once more when it is done. */
+function revealTarget() {
+  const row = document.querySelector("tr.selected");
+  if (row) return row.scrollIntoView({ block: "center" });
+  const views = { show: "nodes", q: "nodes", module: "breakdown", by: "breakdown" };
+  const section = Object.entries(views).find(([key]) => get(key))?.[1];
+  document.getElementById(section ?? location.hash.slice(1))?.scrollIntoView();
+}
+
+async function start() {
+  startAppearance();
+  for (const key of all("[data-color]:not([data-color=median])")) {
+    key.style.background = `var(--${key.dataset.color})`;
+  }
+  const packed = Reflect.get(window, "perfsiteData");
+  if (packed) {
+    const data = await unpack(packed);
+    const table = mountTables(data).get("nodes");
+    all("[data-tabs]").forEach(mountTabs);
+    if (table) mountSelection(table, all("[data-panel]")[0], data);
+    for (const element of all("[data-breakdown]")) {
+      if (data.breakdown) {
+        mountBreakdown(
+          element,
+          data.breakdown,
+          data.nodes.map((node) => node.id),
+        );
+      }
+    }
+    for (const element of all(".chart[data-chart]")) {
+      await mountChart(element, data.charts[element.dataset.chart ?? ""]);
+      await new Promise((resolve) => setTimeout(resolve)); // let it be painted
+    }
+    revealTarget();
+  }
+  document.documentElement.dataset.ready = "true";
+}
+
+start();

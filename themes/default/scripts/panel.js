@@ -1,0 +1,105 @@
+// The side panel that shows one node in full.
+
+import { button, h, svg, swatch } from "./dom.js";
+import { link, set } from "./state.js";
+import { cutMiddle, duration } from "./units.js";
+
+/** @typedef {[string, [string, string][]]} Section */
+/** @typedef {{id: string, name: string, cls: string, sections: Section[], samples?: number[]}} Detail */
+/** @typedef {{label: string, nodes: number[]}} Selection */
+/** @typedef {{nodes: Detail[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
+
+const MOST_NEIGHBOURS = 40;
+
+/** @param {number[]} samples */
+function sparkline(samples) {
+  const top = Math.max(...samples) || 1;
+  const bars = samples.map((value, at) =>
+    svg(
+      "rect",
+      { x: at + 0.1, width: 0.8, y: 1 - value / top, height: value / top },
+      svg("title", {}, duration(value)),
+    )
+  );
+  const attributes = {
+    class: "spark",
+    viewBox: `0 0 ${Math.max(20, samples.length)} 1`,
+    preserveAspectRatio: "none",
+  };
+  return [
+    svg("svg", { ...attributes, "aria-hidden": "true" }, ...bars),
+    h("p", { class: "hint" }, "Steady iterations, in order"),
+  ];
+}
+
+/** @param {Section} section */
+function drawSection([heading, fields]) {
+  const list = fields.some(([label]) => label)
+    ? h(
+      "dl",
+      { class: "facts" },
+      ...fields.flatMap(([label, text]) => [h("dt", {}, label), h("dd", {}, text)]),
+    )
+    : h(
+      "ul",
+      {},
+      ...fields.map(([, text]) => {
+        const [first, ...rest] = text.split("\n");
+        return h("li", {}, first, h("span", {}, rest.join("\n")));
+      }),
+    );
+  return [h("h3", {}, heading), list];
+}
+
+/**
+ * @param {string} heading
+ * @param {[string, string][]} links text and address
+ */
+function drawLinks(heading, links) {
+  const items = links.slice(0, MOST_NEIGHBOURS).map(([text, href]) =>
+    h("li", {}, h("a", { href, title: text }, cutMiddle(text, 110)))
+  );
+  if (links.length > items.length) {
+    items.push(h("li", {}, `and ${links.length - items.length} more`));
+  }
+  return links.length ? [h("h3", {}, heading), h("ul", {}, ...items)] : [];
+}
+
+/**
+ * @param {HTMLElement} panel
+ * @param {Nodes} data
+ * @param {number} index
+ */
+export function drawPanel(panel, { nodes, edges, selections }, index) {
+  const node = nodes[index];
+  const [first = [], ...sections] = node.sections.map(drawSection);
+  const copy = button("Copy name", async () => {
+    const done = await navigator.clipboard?.writeText(node.name).then(() => true, () => false);
+    copy.textContent = done ? "Copied" : "Select the name to copy it";
+  });
+  /** @type {(other: number) => [string, string]} */
+  const toNode = (other) => [nodes[other].name, link({ node: nodes[other].id })];
+  /** @type {[string, string][]} */
+  const findings = Object.entries(selections)
+    .filter(([key, selection]) => key.startsWith("finding:") && selection.nodes.includes(index))
+    .map(([key, selection]) => [selection.label, link({ show: key })]);
+  panel.replaceChildren(
+    h(
+      "header",
+      {},
+      h("h2", {}, swatch(`class-${node.cls}`), node.name),
+      button("×", () => set({ node: null }), { class: "icon", "aria-label": "Close" }),
+    ),
+    h("div", { class: "tools" }, copy),
+    ...first,
+    ...(node.samples ? sparkline(node.samples) : []),
+    ...drawLinks("Findings", findings),
+    ...drawLinks(
+      "Reads from",
+      edges.filter((edge) => edge[1] === index).map((edge) => toNode(edge[0])),
+    ),
+    ...drawLinks("Feeds", edges.filter((edge) => edge[0] === index).map((edge) => toNode(edge[1]))),
+    ...sections.flat(),
+  );
+  panel.scrollTop = 0;
+}

@@ -1,0 +1,83 @@
+"""A small transformer encoder with random weights, named as PyTorch's exporter would name it."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+LAYERS, WIDTH, HEADS, HIDDEN, VOCABULARY = 3, 256, 4, 1024, 2000
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.weights: list[TensorProto] = []
+        self._turns = Counter[str]()
+        self._random = np.random.default_rng(0)
+
+    def op(self, scope: str, op: str, *inputs: str, **attributes: Any) -> str:
+        name = f"/{scope}/{op}"
+        self._turns[name] += 1
+        name += f"_{self._turns[name] - 1}" if self._turns[name] > 1 else ""
+        self.nodes.append(helper.make_node(op, inputs, [f"{name}_output_0"], name, **attributes))
+        return f"{name}_output_0"
+
+    def constant(self, name: str, value: Any) -> str:
+        self.weights.append(numpy_helper.from_array(np.asarray(value), name.replace("/", ".")))
+        return self.weights[-1].name
+
+    def weight(self, name: str, *shape: int) -> str:
+        return self.constant(name, self._random.normal(0, 0.05, shape).astype(np.float32))
+
+    def linear(self, scope: str, x: str, inputs: int, outputs: int) -> str:
+        product = self.op(scope, "MatMul", x, self.weight(f"{scope}/weight", inputs, outputs))
+        return self.op(scope, "Add", product, self.weight(f"{scope}/bias", outputs))
+
+    def norm(self, scope: str, x: str) -> str:
+        scale, bias = self.weight(f"{scope}/weight", WIDTH), self.weight(f"{scope}/bias", WIDTH)
+        return self.op(scope, "LayerNormalization", x, scale, bias)
+
+    def attention(self, scope: str, x: str) -> str:
+        split = self.constant(f"{scope}/split", [0, 0, HEADS, WIDTH // HEADS])
+
+        def heads(name: str, order: list[int]) -> str:
+            projected = self.linear(f"{scope}/{name}", x, WIDTH, WIDTH)
+            return self.op(
+                scope, "Transpose", self.op(scope, "Reshape", projected, split), perm=order
+            )
+
+        scores = self.op(scope, "MatMul", heads("query", [0, 2, 1, 3]), heads("key", [0, 2, 3, 1]))
+        mixed = self.op(
+            scope, "MatMul", self.op(scope, "Softmax", scores), heads("value", [0, 2, 1, 3])
+        )
+        mixed = self.op(scope, "Transpose", mixed, perm=[0, 2, 1, 3])
+        joined = self.op(scope, "Reshape", mixed, self.constant(f"{scope}/join", [0, 0, WIDTH]))
+        return self.linear(f"{scope}/output", joined, WIDTH, WIDTH)
+
+    def layer(self, scope: str, x: str) -> str:
+        x = self.norm(
+            f"{scope}/norm1", self.op(scope, "Add", x, self.attention(f"{scope}/attention", x))
+        )
+        wide = self.op(f"{scope}/mlp", "Gelu", self.linear(f"{scope}/mlp/up", x, WIDTH, HIDDEN))
+        narrow = self.linear(f"{scope}/mlp/down", wide, HIDDEN, WIDTH)
+        return self.norm(f"{scope}/norm2", self.op(scope, "Add", x, narrow))
+
+
+def encoder() -> ModelProto:
+    build = Builder()
+    x = build.op(
+        "embedding", "Gather", build.weight("embedding/weight", VOCABULARY, WIDTH), "tokens"
+    )
+    for index in range(LAYERS):
+        x = build.layer(f"encoder/layer.{index}", x)
+    x = build.op("pooler", "ReduceMean", x, build.constant("pooler/axes", [1]), keepdims=0)
+    graph = helper.make_graph(
+        build.nodes,
+        "sample-encoder",
+        [helper.make_tensor_value_info("tokens", TensorProto.INT64, ["batch", "sequence"])],
+        [helper.make_tensor_value_info(x, TensorProto.FLOAT, ["batch", WIDTH])],
+        build.weights,
+    )
+    opsets = [helper.make_opsetid("", 20)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10, producer_name="perfsite")
