@@ -14,7 +14,7 @@ _ENDINGS = re.compile(
     r"([._](graph|layers|layer_information|engine_info|profile))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$",
     re.IGNORECASE,
 )
-_GENERIC = ("profile", "model", "layers", "graph", "trace")
+_GENERIC = ("profile", "layers", "graph", "trace")
 
 
 def printable(name: str) -> str:

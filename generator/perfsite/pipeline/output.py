@@ -129,12 +129,12 @@ def write_file(target: Path, content: bytes, inputs: Iterable[Path]) -> None:
         raise PerfsiteError(f"{target}: it is an input. Choose another output file.")
     draft = target.with_name(f".{target.name}.perfsite")
     try:
-        if target.exists() and not target.is_file():  # such as /dev/stdout
+        if target.is_symlink() or (target.exists() and not target.is_file()):  # /dev/stdout
             target.write_bytes(content)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(content)
-        draft.replace(target.resolve())
+        draft.replace(target)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()

@@ -61,7 +61,8 @@ class _Walker:
 
     def walk(self, root: Path, lead: str) -> Iterator[Found | Input]:
         entered: set[Path] = set()
-        pending, links = [(root, "")], []  # links go last, so a folder keeps its own name
+        pending = [(root, "")]
+        links: list[tuple[Path, str]] = []  # they go last, so that a folder keeps its own name
         while pending or links:
             location, inner = (pending or links).pop()
             path = "/".join(filter(None, (lead, inner)))

@@ -1,8 +1,13 @@
 """Helpers for gathering events into columns."""
 
 import hashlib
+from array import array
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
+
+import numpy as np
+
+from perfsite.domain import Floats
 
 K = TypeVar("K", bound=Hashable)
 
@@ -19,3 +24,19 @@ class Codes(dict[K, int]):
 
 def sequence_digest(names: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(names).encode()).hexdigest()
+
+
+class Table:
+    """Rows of numbers with named columns."""
+
+    def __init__(self, *columns: str) -> None:
+        self._columns = columns
+        self._cells = array("d")
+        self.add = self._cells.extend
+
+    def __len__(self) -> int:
+        return len(self._cells) // len(self._columns)
+
+    def __getitem__(self, column: str) -> Floats:
+        cells = np.frombuffer(self._cells, dtype=np.float64)
+        return cells[self._columns.index(column) :: len(self._columns)]

@@ -128,7 +128,7 @@ def _dtype(code: int) -> str | None:
     from onnx import TensorProto
 
     known = code and code in TensorProto.DataType.values()
-    return TensorProto.DataType.Name(code).lower() if known else None  # type: ignore[arg-type]
+    return TensorProto.DataType.Name(code).lower() if known else None
 
 
 def _text(value: str | bytes) -> str:

@@ -1,5 +1,6 @@
 """Fills the charts of totals and latency with a document's figures."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -20,6 +21,22 @@ def color(name: str) -> str:
 def class_legend(classes: Iterable[str]) -> list[tuple[str, str]]:
     present = set(classes)
     return [(f"class-{name}", label) for name, label in words.CLASSES.items() if name in present]
+
+
+def bars(
+    label: str,
+    axis: str,
+    rows: list[dict[str, Any]],
+    legend: list[tuple[str, str]],
+    paired: bool = False,
+) -> Chart:
+    """Trailing spaces, which are not drawn, keep equal labels apart and __proto__ an ordinary key."""
+    seen = Counter[tuple[str, str]]()
+    for row in rows:
+        seen[key := (row["label"], row.get("series", ""))] += 1
+        row["label"] += " " * seen[key]
+    height = len({row["label"] for row in rows}) * (38 if paired else 24)
+    return Chart(label, specs.bars(axis, paired) | {"height": height}, rows, legend)
 
 
 def time_by_op(doc: Recording) -> Chart:
@@ -57,7 +74,7 @@ def time_by_op(doc: Recording) -> Chart:
         else class_legend(o.op_class for o in ops)
     )
     axis = f"{'Time' if paired else words.time_label(doc)} per iteration ({unit})"
-    return Chart("Time by op", specs.bars(axis, paired), rows, legend)
+    return bars("Time by op", axis, rows, legend, paired)
 
 
 def count_by_op(rollup: Sequence[Rollup], noun: str) -> Chart:
@@ -74,7 +91,7 @@ def count_by_op(rollup: Sequence[Rollup], noun: str) -> Chart:
         for op in ops
     ]
     label = f"{noun.capitalize()}s"
-    return Chart(f"{label} by op", specs.bars(label), rows, class_legend(op.op_class for op in ops))
+    return bars(f"{label} by op", label, rows, class_legend(op.op_class for op in ops))
 
 
 def _top(ops: list[Rollup]) -> list[Rollup]:
@@ -128,10 +145,10 @@ def latency_series(doc: Recording) -> Chart:
             "size": 55 if len(points) <= 100 or point.state == "failed" else 16,
             "tip": tip,
         })  # fmt: skip
-    rows[0]["median"] = middle / factor if measured else None
+    rows[0]["median"] = middle / factor
     axis = f"{what} ({unit}{', log scale' if logarithmic else ''})"
     spec = specs.series(
-        axis, logarithmic, not doc.shapes and len(points) <= 200, min(len(points), 8)
+        axis, logarithmic, not doc.shapes and len(points) <= 200, min(len(points), 8), measured
     )
     keys = [*legend.items(), *([("median", "Median")] if measured else [])]
     return Chart(f"{what} by iteration", spec, rows, keys)

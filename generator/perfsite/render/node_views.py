@@ -76,7 +76,7 @@ def node_table(nodes: Nodes) -> Table:
         Column(
             "Bytes",
             "bytes",
-            "Activations and weights read, and outputs written, in one call",
+            "Read and written in one call. ONNX Runtime leaves out pre-packed weights",
             minor=True,
         ),
     ]
@@ -84,7 +84,7 @@ def node_table(nodes: Nodes) -> Table:
         Row(
             [
                 position,
-                node.name,
+                node.id,
                 node.op,
                 node.device_us,
                 _share(node.device_us, device),
@@ -184,17 +184,7 @@ def details(nodes: Nodes) -> list[Detail]:
 def _sections(
     node: Node, time_label: str, host: float
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    spread = node.spread_us
-    yield "Time per iteration", _known({
-        "GPU time": None if node.device_us is None else duration(node.device_us),
-        time_label: None if node.time_us is None else f"{duration(node.time_us)} · {percent(_share(node.time_us, host))}",
-        "With enclosed nodes": None if node.total_us is None else duration(node.total_us),
-        "Mean": None if node.mean_us in (None, node.time_us) else duration(node.mean_us),
-        "Median": None if node.median_us in (None, node.time_us) else duration(node.median_us),
-        "Middle half": f"{duration(spread.p25)} to {duration(spread.p75)}" if spread else None,
-        "Range": f"{duration(spread.min)} to {duration(spread.max)}" if spread else None,
-        "Calls": None if node.calls is None else f"{node.calls:,.4g}" if node.calls else "None in the steady iterations",
-    })  # fmt: skip
+    yield "Time per iteration", list(_times(node, time_label, host))
     yield "What it is", _known({
         "Op": node.op,
         "Class": words.op_class(node.op_class) if node.op else None,
@@ -218,6 +208,22 @@ def _sections(
         [(label, size(value)) for label, value in sizes.items() if value is not None],
     )
     yield "From the file", list(node.attributes.items())
+
+
+def _times(node: Node, time_label: str, host: float) -> Iterator[tuple[str, str]]:
+    if node.device_us is not None:
+        yield "GPU time", duration(node.device_us)
+    if node.time_us is not None:
+        yield time_label, f"{duration(node.time_us)} · {percent(_share(node.time_us, host))}"
+    others = {"With nodes inside": node.total_us, "Mean": node.mean_us, "Median": node.median_us}
+    yield from (
+        (label, duration(us)) for label, us in others.items() if us not in (None, node.time_us)
+    )
+    if spread := node.spread_us:
+        yield "Middle half", f"{duration(spread.p25)} to {duration(spread.p75)}"
+        yield "Range", f"{duration(spread.min)} to {duration(spread.max)}"
+    if node.calls is not None:
+        yield "Calls", f"{node.calls:,.6g}" if node.calls else "None in the steady iterations"
 
 
 def _known(fields: Mapping[str, str | None]) -> list[tuple[str, str]]:

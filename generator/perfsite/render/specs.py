@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import altair as alt
 
 Spec: TypeAlias = dict[str, Any]
-_NUMBER = ",~g"
+_NUMBER = ",.6~r"
 
 
 def _base() -> "alt.Chart":
@@ -19,7 +19,7 @@ def _base() -> "alt.Chart":
     return alt.Chart(alt.NamedData("rows"))
 
 
-def _finish(chart: Any, height: Any) -> Spec:
+def _finish(chart: Any, height: int) -> Spec:
     spec: Spec = chart.to_dict(validate=False)
     spec.pop("config", None)
     return spec | {"height": height}
@@ -33,7 +33,7 @@ def _fill() -> "alt.Color":
 
 @cache
 def bars(axis: str, paired: bool = False) -> Spec:
-    """Rows: label, value, text, color, room (the axis's end), and if paired, series."""
+    """Rows: label, value, text, color and, if paired, series."""
     import altair as alt
 
     base = _base().encode(
@@ -54,7 +54,7 @@ def bars(axis: str, paired: bool = False) -> Spec:
         x=alt.X(
             "value:Q",
             title=axis,
-            axis=alt.Axis(format=_NUMBER, tickCount=5),
+            axis=alt.Axis(format=_NUMBER, tickCount=5, grid=False),
             scale=alt.Scale(nice=False),
         ),
     )
@@ -64,11 +64,11 @@ def bars(axis: str, paired: bool = False) -> Spec:
         cornerRadiusEnd=2, height=alt.RelativeBandSize(0.9 if paired else 0.75)
     ).encode(color=_fill())
     labels = base.mark_text(align="left", dx=5, color="var(--muted)").encode(text="text:N")
-    return _finish(marks + labels, {"step": 15 if paired else 24})
+    return _finish(marks + labels, 240)
 
 
 @cache
-def series(axis: str, logarithmic: bool, joined: bool, count: int) -> Spec:
+def series(axis: str, logarithmic: bool, joined: bool, count: int, median: bool) -> Spec:
     """Rows: index, value, color, symbol, median."""
     import altair as alt
 
@@ -80,12 +80,10 @@ def series(axis: str, logarithmic: bool, joined: bool, count: int) -> Spec:
         scale=alt.Scale(nice=False, zero=False, padding=10),
         axis=alt.Axis(format=",d", tickMinStep=1, tickCount=count, grid=False),
     )
-    layers: list[Any] = [
-        _base()
-        .transform_filter("isValid(datum.median)")
-        .mark_rule(strokeDash=[4, 3], color="var(--muted)")
-        .encode(y="median:Q")
-    ]
+    layers: list[Any] = []
+    if median:
+        rule = _base().mark_rule(strokeDash=[4, 3], color="var(--muted)").encode(y="median:Q")
+        layers.append(rule.transform_filter("isValid(datum.median)"))
     if joined:
         layers.append(_base().mark_line(strokeWidth=1, color="var(--line-strong)").encode(x=x, y=y))
     points = (
@@ -160,7 +158,7 @@ def spans(axis: str) -> Spec:
             ),
         )
     )
-    return _finish(chart.add_params(zoom), {"step": 36})
+    return _finish(chart.add_params(zoom), 36)
 
 
 @cache
@@ -175,7 +173,7 @@ def level(x_axis: str, y_axis: str) -> Spec:
             x=alt.X(
                 "time:Q",
                 title=x_axis,
-                scale=alt.Scale(nice=False),
+                scale=alt.Scale(nice=False, zero=True),
                 axis=alt.Axis(format=_NUMBER, tickCount=8),
             ),
             y=alt.Y(

@@ -42,7 +42,8 @@ def spans(doc: Recording, step: Step) -> Chart:
     # An empty span at the end makes the axis as long as the iteration.
     rows.append(rows[0] | {"start": step.duration_us / factor, "end": step.duration_us / factor})
     axis = f"Time from the iteration's start ({unit})"
-    return Chart("Timeline of one iteration", specs.spans(axis), rows, class_legend(classes))
+    spec = specs.spans(axis) | {"height": 36 * len(step.lanes)}
+    return Chart("Timeline of one iteration", spec, rows, class_legend(classes))
 
 
 def _runs(step: Step) -> Iterator[list[int]]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 CellType: TypeAlias = Literal[
     "name",
+    "path",
     "text",
     "code",
     "op",

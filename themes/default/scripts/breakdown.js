@@ -10,7 +10,7 @@ import { count, cutMiddle, duration, percent } from "./units.js";
 
 const ROW = 42;
 const LEVELS = 5;
-const LETTER = 6.9;
+const LETTER = 7.2;
 const NARROWEST = 3;
 
 /**
@@ -196,13 +196,16 @@ class View {
 function box(name, amount, title, cls, href, [x, room, level]) {
   const [y, width] = [level * ROW, Math.max(1, room - 2)];
   const letters = Math.floor((width - 10) / LETTER);
+  const label = letters < 10 && name.length > letters
+    ? `${[...name].slice(0, letters - 1).join("")}…`
+    : cutMiddle(name, letters);
   const brief = [amount, amount.split(" · ")[1]].find((text) => text.length * 0.87 <= letters);
   const element = svg(
     "a",
     { href, "aria-label": `${title}, ${amount}`, tabindex: letters < 4 && -1 },
     svg("rect", { x, y, width, height: ROW - 2, rx: 2 }),
     svg("rect", { class: "edge", x, y, width, height: 3 }),
-    letters >= 4 && svg("text", { x: x + 6, y: y + 18 }, cutMiddle(name, letters)),
+    letters >= 4 && svg("text", { x: x + 6, y: y + 18 }, label),
     letters >= 4 && svg("text", { x: x + 6, y: y + 33 }, brief),
   );
   element.style.setProperty("--color", `var(--class-${CSS.escape(cls)})`);

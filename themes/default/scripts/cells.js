@@ -53,7 +53,7 @@ function nameCell(text, row, marked) {
 /** @param {Stack} parts */
 function stackCell(parts) {
   const bar = h("div", {
-    class: "stack",
+    class: "parts",
     role: "img",
     "aria-label": parts.map((p) => p[2]).join(", "),
   });
@@ -95,8 +95,11 @@ export function drawCell(column, value, row, table) {
     cell.append(NUMBERS[column.type](Number(value)));
   } else if (column.type === "name") {
     cell.append(nameCell(text, row, table.marked));
+  } else if (column.type === "path") {
+    const parts = text.split(/(?<=\/)/).flatMap((part) => [part, h("wbr")]);
+    cell.append(h(row.href ? "a" : "span", { href: row.href }, ...parts));
   } else if (column.type === "status") {
-    cell.append(h("span", { class: `status ${text}` }, text));
+    cell.append(h("span", { class: `badge ${text}` }, text));
   } else if (column.type === "stack") {
     if (text) cell.append(stackCell(/** @type {Stack} */ (value)));
   } else if (column.type === "links") {

@@ -22,4 +22,6 @@ export function hideTip() {
   box.hidden = true;
 }
 
-addEventListener("scroll", hideTip, { passive: true });
+for (const type of ["wheel", "touchmove", "keydown"]) {
+  addEventListener(type, hideTip, { passive: true });
+}

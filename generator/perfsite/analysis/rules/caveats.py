@@ -5,7 +5,7 @@ from typing import Literal
 from perfsite.domain import Gap
 from perfsite.domain.providers import queues_work
 from perfsite.schema import Finding, Recording
-from perfsite.schema.units import duration, percent, plural
+from perfsite.schema.units import duration, plural
 
 _GAP_TITLES = {
     "truncated": "The file is cut off",
@@ -139,8 +139,8 @@ def unstable_latency(doc: Recording) -> Finding | None:
         "info",
         "Latency is unsteady",
         f"The middle half of the iterations runs from {duration(latency.p25)} to "
-        f"{duration(latency.p75)}, {percent((latency.p75 - latency.p25) / (latency.median or 1))} of the median.",
-        "Record more iterations on a quieter machine before you trust a small difference.",
+        f"{duration(latency.p75)}.",
+        "Do not trust a small difference.",
     )
 
 

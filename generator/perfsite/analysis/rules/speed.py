@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from perfsite.analysis.rules.stake import Stake, cost, total, weigh
+from perfsite.analysis.rules.stake import Stake, cost, has_device_times, total, weigh
 from perfsite.domain.providers import is_accelerator
 from perfsite.schema import Finding, Node, Recording, main_class
 from perfsite.schema.units import duration, plural
@@ -15,20 +15,21 @@ _CLASS_ADVICE = {
     "attention": "Try a lower precision, or a shorter sequence.",
     "movement": "It computes nothing. Look for a layout or an export that needs less of it.",
     "elementwise": "Such ops are bound by memory; check that graph optimisation is on so they fuse.",
-    "norm": "Check that it is fused into one node, with the addition before it.",
+    "norm": "Try another graph optimisation level; the fused kernel is not always the faster one.",
     "convert": "Keep neighbouring nodes in one precision.",
     "control": "This is the loop's own overhead. Unroll it, or do more work in each pass.",
 }
 
 
 def hot_spot(doc: Recording) -> Finding | None:
-    floor = max(0.1, 3 / max(len(doc.nodes), 1)) * total(doc)
-    hot = weigh(doc, lambda node: (cost(node) or 0) >= floor and _has_own_work(node))
+    on_device = has_device_times(doc.nodes)
+    floor = max(0.1, 3 / max(len(doc.nodes), 1)) * total(doc, on_device)
+    hot = weigh(doc, lambda node: cost(node, on_device) >= floor and _has_own_work(node))
     if not _can_rank(doc) or not hot.nodes:
         return None
     first = hot.nodes[0]
     title = f"{hot.count} dominate" if len(hot.nodes) > 1 else "One node dominates"
-    detail = f"The slowest is {first.name} at {duration(cost(first))}."
+    detail = f"The slowest is {first.name} at {duration(cost(first, on_device))}."
     return hot.finding("hot-spot", title, detail, _advice(hot.nodes[:1]), "info")
 
 
@@ -38,17 +39,18 @@ def hot_op(doc: Recording) -> Finding | None:
         return None
     precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
     detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
-    return hot.finding("hot-op", f"{op} is the costliest op", detail, _advice(hot.nodes), "info")
+    return hot.finding("hot-op", f"Costliest op: {op}", detail, _advice(hot.nodes), "info")
 
 
 def hot_module(doc: Recording) -> Finding | None:
     block, hot = _largest(doc, lambda node: "/".join(node.block))
-    modules = len({tuple(node.module) for node in hot.nodes})
-    if not _can_rank(doc) or not hot.reaches(0.15) or hot.reaches(0.9) or modules < 2:
+    # Numbered parts of a Sequential are not repeats, so the last part does not count.
+    repeats = len({tuple(node.module[:-1]) for node in hot.nodes})
+    if not _can_rank(doc) or not hot.reaches(0.15) or hot.reaches(0.9) or repeats < 2:
         return None
-    detail = f"{hot.count} in {modules:,} repeats of the module."
+    detail = f"{hot.count} directly in it, over {repeats:,} repeats."
     advice = "One change to this module's code pays off in every repeat."
-    return hot.finding("hot-module", f"{block} is the costliest module", detail, advice, "info")
+    return hot.finding("hot-module", f"Costliest module: {block}", detail, advice, "info")
 
 
 def opaque_subgraph(doc: Recording) -> Finding | None:
@@ -86,7 +88,7 @@ def memcpy_op(doc: Recording) -> Finding | None:
     waits = any(node.device_us is None for node in copies.nodes)
     return copies.finding(
         "memcpy-op",
-        f"Tensors are copied between host and device in {copies.count}",
+        f"Host/device copies in {copies.count}",
         "The time of a copy to the host includes waiting for earlier GPU work." if waits else "",
         "The copies go when the nodes beside them run on one provider.",
     )
@@ -138,9 +140,9 @@ def python_op(doc: Recording) -> Finding | None:
 
 
 def tiny_nodes(doc: Recording) -> Finding | None:
-    tiny = weigh(doc, lambda node: node.calls and (cost(node) or 0) < _TINY_US * node.calls)
+    tiny = weigh(doc, lambda node: node.calls and (node.time_us or 0) < _TINY_US * node.calls)
     calls = round(sum(node.calls or 0 for node in tiny.nodes))
-    if _launch_only(doc) or calls < 50 or not tiny.reaches(0.05):
+    if doc.time_basis != "host" or calls < 50 or not tiny.reaches(0.05):
         return None
     return tiny.finding(
         "tiny-nodes",
@@ -169,11 +171,11 @@ def outside_nodes(doc: Recording) -> Finding | None:
 
 
 def _launch_only(doc: Recording) -> bool:
-    return doc.time_basis == "launch" and all(node.device_us is None for node in doc.nodes)
+    return doc.time_basis == "launch" and not has_device_times(doc.nodes)
 
 
 def _can_rank(doc: Recording) -> bool:
-    return len(doc.nodes) >= _FEWEST_TO_RANK and total(doc) > 0 and not _launch_only(doc)
+    return len(doc.nodes) >= _FEWEST_TO_RANK and total(doc, False) > 0 and not _launch_only(doc)
 
 
 def _has_own_work(node: Node) -> bool:
@@ -190,10 +192,11 @@ def _is_shape_arithmetic(node: Node) -> bool:
 
 
 def _largest(doc: Recording, key: Callable[[Node], str | None]) -> tuple[str | None, Stake]:
+    on_device = has_device_times(doc.nodes)
     times: dict[str, float] = defaultdict(float)
     for node in doc.nodes:
         if name := key(node):
-            times[name] += cost(node) or 0
+            times[name] += cost(node, on_device)
     name = max(times, key=lambda name: times[name], default=None)
     return name, weigh(doc, lambda node: name is not None and key(node) == name)
 

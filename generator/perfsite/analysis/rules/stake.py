@@ -45,18 +45,24 @@ class Stake:
         )
 
 
-def cost(node: Node) -> float | None:
-    """A node's time on the device where that is known, else its own time."""
-    return node.time_us if node.device_us is None else node.device_us
+def cost(node: Node, on_device: bool) -> float:
+    return (node.device_us if on_device else node.time_us) or 0
 
 
-def total(doc: Recording) -> float:
-    return sum(cost(node) or 0 for node in doc.nodes)
+def has_device_times(nodes: list[Node]) -> bool:
+    return any(node.device_us is not None for node in nodes)
+
+
+def total(doc: Recording, on_device: bool) -> float:
+    return sum(cost(node, on_device) for node in doc.nodes)
 
 
 def weigh(doc: Recording, test: Callable[[Node], object]) -> Stake:
-    chosen = sorted(filter(test, doc.nodes), key=lambda node: -(cost(node) or 0))
-    if not (whole := total(doc)):
+    """In GPU time if any of the nodes has one, else in host time. The two are never added."""
+    chosen = list(filter(test, doc.nodes))
+    on_device = has_device_times(chosen)
+    chosen.sort(key=lambda node: -cost(node, on_device))
+    if not (whole := total(doc, on_device)):
         return Stake(chosen, None, None)
-    time_us = sum(cost(node) or 0 for node in chosen)
+    time_us = sum(cost(node, on_device) for node in chosen)
     return Stake(chosen, stats.number(time_us), round(time_us / whole, 5))

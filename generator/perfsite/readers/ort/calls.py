@@ -13,7 +13,7 @@ from perfsite.readers.ort import naming, nesting, runs
 from perfsite.readers.ort.events import SUFFIX, NodeKey, OperandKey, Session, integer
 
 _CONTROL_FLOW = ("If", "Loop", "Scan")
-_SHAPES = msgspec.json.Decoder(list[dict[str, list[int]]])
+_SHAPES = msgspec.json.Decoder(list[dict[str, list[int]]], strict=False)
 
 
 @dataclass(slots=True)

@@ -2,17 +2,14 @@
 
 import math
 import re
-from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import msgspec
-import numpy as np
 
-from perfsite.domain import Floats
 from perfsite.readers import limits
-from perfsite.readers.columns import LONGEST_US, Codes
+from perfsite.readers.columns import LONGEST_US, Codes, Table
 from perfsite.readers.json_records import Damage, Records, requote
 
 SUFFIX = "_kernel_time"
@@ -81,33 +78,20 @@ class KernelKey(NamedTuple):
 OperandKey: TypeAlias = tuple[bytes, bytes, Scalar, Scalar, Scalar]
 
 
-class Table:
-    """Rows of numbers with named columns."""
-
-    def __init__(self, *columns: str) -> None:
-        self._columns = columns
-        self._cells = array("d")
-        self.add = self._cells.extend
-
-    def __len__(self) -> int:
-        return len(self._cells) // len(self._columns)
-
-    def __getitem__(self, column: str) -> Floats:
-        cells = np.frombuffer(self._cells, dtype=np.float64)
-        return cells[self._columns.index(column) :: len(self._columns)]
-
-
-def _table(*columns: str) -> Any:
-    return field(default_factory=lambda: Table("ts", "dur", *columns))
+def _spans(*columns: str) -> Callable[[], Table]:
+    return lambda: Table("ts", "dur", *columns)
 
 
 @dataclass(slots=True)
 class Session:
     """The events of one InferenceSession, in file order."""
 
-    nodes: Table = _table("thread", "key", "operands", "in_use", "peak", "arena")
-    runs: Table = _table("thread")
-    kernels: Table = _table("key", "follows")  # follows: the node row before it in the file
+    nodes: Table = field(
+        default_factory=_spans("thread", "key", "operands", "in_use", "peak", "arena")
+    )
+    runs: Table = field(default_factory=_spans("thread"))
+    # follows: the node row before it in the file
+    kernels: Table = field(default_factory=_spans("key", "follows"))
     node_keys: Codes[tuple[str, str | None, str | None, Scalar]] = field(default_factory=Codes)
     operand_keys: Codes[OperandKey] = field(default_factory=Codes)
     kernel_keys: Codes[KernelKey] = field(default_factory=Codes)

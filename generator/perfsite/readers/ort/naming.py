@@ -29,7 +29,8 @@ def describe(key: NodeKey) -> Node:
         node.attributes["Generated op type"] = key.op or ""
         node.op = f"{node.provider or 'Compiled'} partition"
         node.opaque = True
-    elif key.op not in _INSERTED and (source := source_name(name)):
+    elif key.op not in _INSERTED and (source := source_name(name)) not in ("", key.op):
+        # A fusion that is named after its own type, such as BiasGelu_token_3, names no source.
         node.source_nodes, node.source_rule = (source,), "name"
     if _INTEGER_OPS.match(key.op or ""):
         node.dtype = "int8"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from perfsite.domain import Flags, Floats, Ints, Iterations
-from perfsite.readers.ort.events import Table
+from perfsite.readers.columns import Table
 from perfsite.readers.ort.nesting import ROUNDING_US
 
 
@@ -69,7 +69,8 @@ def restarts(key: Ints) -> Flags:
     returns: Flags = key == key[0]
     for period in np.flatnonzero(returns)[1:1000]:
         if period <= len(key) // 2 and np.array_equal(key[period:], key[:-period]):
-            return np.arange(len(key)) % int(period) == 0
+            returns = np.arange(len(key)) % int(period) == 0
+            break
     return returns
 
 

@@ -21,10 +21,9 @@ from perfsite.domain import (
     Timings,
 )
 from perfsite.readers import limits
-from perfsite.readers.columns import LONGEST_US, Codes
+from perfsite.readers.columns import LONGEST_US, Codes, Table
 from perfsite.readers.json_records import Records
 from perfsite.readers.ort import naming, runs
-from perfsite.readers.ort.events import Table
 from perfsite.readers.source import Source
 
 RUNTIME = "onnxruntime"

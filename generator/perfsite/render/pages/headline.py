@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from heapq import nlargest
 
 from perfsite.render import words
 from perfsite.render.view import Figure
-from perfsite.schema import Recording, Stats
+from perfsite.schema import Node, Recording, Stats
 from perfsite.schema.units import duration, percent, plural, size
 
 
@@ -73,6 +74,16 @@ def _iterations(doc: Recording) -> Figure:
     }
     detail = " · ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     return Figure("Iterations", f"{runs.count:,}", "" if runs.warmup is None else detail)
+
+
+def slowest(doc: Recording) -> list[tuple[Node, float]]:
+    """The nodes that fit on the first screen beside the findings. Launch times rank nothing."""
+    on_device = words.has_device_times(doc)
+    room = 9 - 2 * sum(finding.kind == "speed" for finding in doc.findings)
+    if room < 3 or (doc.time_basis == "launch" and not on_device):
+        return []
+    times = ((node, (node.device_us if on_device else node.time_us) or 0) for node in doc.nodes)
+    return [item for item in nlargest(room, times, key=lambda item: item[1]) if item[1]]
 
 
 def percentiles(latency: Stats | None) -> list[tuple[str, float]]:

@@ -13,7 +13,7 @@ _STATUSES = {
     "skipped": "not in a format we read, or excluded",
 }
 _COLUMNS = [
-    Column("File", "name"),
+    Column("File", "path"),
     Column("Status", "status"),
     Column("Format", "text", minor=True),
     Column("Size", "bytes", minor=True),

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from perfsite.render import charts, specs, words
+from perfsite.render import charts, words
 from perfsite.render.pages import headline
 from perfsite.render.view import Chart, Column, Page, Row, table
 from perfsite.schema import Entry, Finding, Index, Model, Recording
@@ -13,7 +13,7 @@ _MOST_BARS = 12
 _SEARCHED_NODES = 25
 
 _RECORDING_COLUMNS = [
-    Column("Recording", "name"),
+    Column("Recording", "path"),
     Column("Runtime", "text", minor=True),
     Column("Latency", "time", "Median of the steady iterations, end to end"),
     Column("Sum of nodes", "time", "Not a latency", minor=True),
@@ -22,13 +22,13 @@ _RECORDING_COLUMNS = [
     Column("Top findings", "links", minor=True),
 ]
 _MODEL_COLUMNS = [
-    Column("Model", "name"),
+    Column("Model", "path"),
     Column("Nodes", "count"),
     Column("Parameters", "count", minor=True),
     Column("Weights", "bytes"),
     Column("Nodes by class", "stack", minor=True),
     Column("Producer", "text", minor=True),
-    Column("Copies", "count", "Identical files", minor=True),
+    Column("Files", "count", "Identical files are one model", minor=True),
 ]
 
 
@@ -122,16 +122,15 @@ def page(title: str, index: Index, cards: list[Card]) -> Page:
 def _latencies(cards: list[Card]) -> Chart:
     cards = sorted(cards, key=lambda card: card.latency_us or 0)
     unit, factor = fitting_unit(cards[-1].latency_us or 0)
-    rows, seen = [], Counter[str]()
+    rows = []
     for card in cards:
         title, text = card.row.cells[0], duration(card.latency_us)
         rows.append({
-            "label": title + "\u200b" * seen[title],  # equal titles still get a bar each
+            "label": title,
             "value": (card.latency_us or 0) / factor,
             "text": text,
             "color": charts.color("accent"),
             "tip": [title, text],
             "link": card.row.href,
         })  # fmt: skip
-        seen[title] += 1
-    return Chart("Median latency", specs.bars(f"Median latency ({unit})"), rows)
+    return charts.bars("Median latency", f"Median latency ({unit})", rows, [])

@@ -23,6 +23,7 @@ def page(title: str, doc: Recording) -> Page:
         "percentiles": headline.percentiles(doc.latency_us),
         "budget": list(headline.budget(doc)),
         "timed": bool(nodes.time_us),
+        "slowest": headline.slowest(doc),
         "facts": dict(_facts(doc)),
     }
     if "op" in doc.rollups:

@@ -1,0 +1,48 @@
+"""A wheel and a git URL, each installed outside the checkout, build a site."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.data import ROOT
+
+
+def run(*command, **options):
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True, **options
+    ).stdout
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_copy_builds_a_site(tmp_path, origin):
+    source, target = tmp_path / "source", tmp_path / "installed"
+    for name in ("generator", "themes", "content"):
+        shutil.copytree(ROOT / name, source / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    pip = (sys.executable, "-m", "pip")
+    if origin == "wheel":
+        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+        [package] = tmp_path.glob("*.whl")
+    else:
+        git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com")
+        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
+            run(*git, *step)
+        package = f"git+{source.as_uri()}"
+    run(*pip, "install", "--no-deps", "--target", target, package)
+    shutil.rmtree(source)
+
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
+    theme = run(
+        sys.executable,
+        "-c",
+        "from perfsite.render.resources import *; print(DEFAULT_THEME)",
+        **outside,
+    )
+    assert theme.startswith(str(target))
+    run(target / "bin/perfsite", "build", ROOT / "inputs", "-o", "site", "--strict", **outside)
+    assert "Encoder, int8" in (tmp_path / "site/index.html").read_text()
+    assert "Hot spot" in (tmp_path / "site/help/findings.html").read_text()

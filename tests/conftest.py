@@ -1,0 +1,49 @@
+import itertools
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+import perfsite
+from support.data import Data, write
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile("long", deadline=None, database=None, max_examples=1500)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["PERFSITE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def analyze(tmp_path_factory):
+    """Analyse a folder of files, given as {path: content}."""
+    base, numbers = tmp_path_factory.mktemp("analyses"), itertools.count()
+
+    def run(files, **options):
+        folder = base / str(next(numbers))
+        perfsite.analyze(write(folder / "in", files), folder / "data", **options)
+        return Data(folder / "data")
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def doc(analyze):
+    """The document of a single file."""
+    return lambda content, **options: analyze({"p.json": content}, **options)["p.json"]
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def run(*args):
+        command = [sys.executable, "-m", "perfsite", *map(str, args)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

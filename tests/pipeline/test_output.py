@@ -1,0 +1,158 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import perfsite
+from perfsite.pipeline import output, schedule
+from perfsite.pipeline.options import Options
+from support.data import ROOT, Data, tree, write
+from support.ort import simple
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    return write(tmp_path / "in", {"a.json": simple(), "b.json": simple(6), "README.md": "Hello"})
+
+
+@pytest.fixture
+def site(tmp_path):
+    return tmp_path / "site"
+
+
+def test_the_same_inputs_give_the_same_bytes_however_they_are_built(tmp_path):
+    moved = shutil.copytree(ROOT / "inputs", tmp_path / "elsewhere")
+    perfsite.build(ROOT / "inputs", tmp_path / "serial", jobs=1)
+    perfsite.build(moved, tmp_path / "parallel", jobs=2)
+    perfsite.analyze(moved, tmp_path / "data")
+    shutil.rmtree(moved)
+    perfsite.render(tmp_path / "data", tmp_path / "rendered")
+    files = tree(tmp_path / "serial")
+    assert files == tree(tmp_path / "parallel") == tree(tmp_path / "rendered")
+    assert ".nojekyll" in files
+    assert not any(str(ROOT).encode() in content for content in files.values())
+
+
+def test_a_rebuild_removes_only_its_own_files(inputs, site):
+    perfsite.build(inputs, site)
+    write(site, {"CNAME": "x", ".git/HEAD": "y", "recordings/mine.html": "z"})
+    (inputs / "b.json").unlink()
+    perfsite.build(inputs, site)
+    perfsite.build(inputs, fresh := site.with_name("fresh"))
+    assert tree(site) == tree(fresh) | {
+        "CNAME": b"x",
+        ".git/HEAD": b"y",
+        "recordings/mine.html": b"z",
+    }
+
+
+def test_a_foreign_file_needs_force(inputs, site):
+    write(site, {"index.html": "mine"})
+    with pytest.raises(perfsite.PerfsiteError, match="--force"):
+        perfsite.build(inputs, site)
+    assert tree(site) == {"index.html": b"mine"}
+    perfsite.build(inputs, site, force=True)
+    assert b"perfsite" in (site / "index.html").read_bytes()
+
+
+def test_an_input_is_never_written_over(inputs, tmp_path):
+    with pytest.raises(perfsite.PerfsiteError, match="one of the inputs"):
+        perfsite.build(inputs, inputs, force=True)
+    write(tmp_path, {"out/index.json": simple()})
+    with pytest.raises(perfsite.PerfsiteError, match="is an input"):
+        perfsite.analyze(tmp_path / "out/index.json", tmp_path / "out", force=True)
+
+
+def test_the_output_inside_the_input_is_not_scanned(inputs):
+    perfsite.build(inputs, inputs / "site")
+    first = tree(inputs / "site")
+    perfsite.build(inputs, inputs / "site")
+    assert tree(inputs / "site") == first
+
+
+def test_a_manifest_cannot_remove_files_outside(inputs, site):
+    write(site, {output.MANIFEST: json.dumps({"files": ["../in/a.json", str(inputs / "b.json")]})})
+    perfsite.build(inputs, site)
+    assert len(tree(inputs)) == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt),
+        (OSError(errno.ENOSPC, "No space left"), perfsite.PerfsiteError),
+    ],
+)
+def test_an_interrupted_build_leaves_the_earlier_site(inputs, site, monkeypatch, fault, raised):
+    perfsite.build(inputs, site)
+    before, write_bytes = tree(site), Path.write_bytes
+
+    def fail_at_the_first_page(path, content):
+        if content.startswith(b"<!doctype"):
+            raise fault
+        return write_bytes(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", fail_at_the_first_page)
+    with pytest.raises(raised):
+        perfsite.build(inputs, site, title="Changed")
+    assert tree(site) == before
+
+
+def test_two_builds_at_once(inputs, site, cli):
+    with output.opened(site):
+        done = cli("build", inputs, "-o", site)
+    assert done.returncode == 2
+    assert "another perfsite" in done.stderr
+
+
+def test_a_site_renders_in_place(inputs, site):
+    perfsite.analyze(inputs, site / "data")
+    perfsite.render(site / "data", site)
+    perfsite.render(site, site, title="Again")
+    assert "<h1>Again</h1>" in (site / "index.html").read_text()
+
+
+def test_render_merges_folders_and_keeps_equal_paths_apart(tmp_path, site):
+    for shard, files in {
+        "one": {"p.json": simple(3)},
+        "two": {"q.json": simple(4)},
+        "three": {"p.json": simple(5)},
+    }.items():
+        perfsite.analyze(write(tmp_path / f"in-{shard}", files), tmp_path / shard)
+    assert perfsite.render([tmp_path / "one", tmp_path / "two"], site).recordings == [
+        "p.json",
+        "q.json",
+    ]
+    perfsite.render([tmp_path / "one", tmp_path / "three"], site)
+    merged = Data(site / "data")
+    assert {name: merged[name]["iterations"]["count"] for name in merged.entries} == {
+        "one/p.json": 3,
+        "three/p.json": 5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"format": 1', '"format": 2', "Upgrade perfsite"),
+        ('"recordings/', '"../', "leads outside"),
+        ('"inputs"', "inputs", "damaged"),
+    ],
+)
+def test_render_refuses_data_it_cannot_trust(inputs, tmp_path, site, old, new, cause):
+    perfsite.analyze(inputs, tmp_path / "data")
+    index = tmp_path / "data/index.json"
+    index.write_text(index.read_text().replace(old, new))
+    with pytest.raises(perfsite.PerfsiteError, match=cause):
+        perfsite.render(tmp_path / "data", site)
+
+
+def test_a_worker_that_dies_costs_one_task():
+    def work(number):
+        return os._exit(1) if number == 2 else number
+
+    results = schedule.run("Test", work, [1, 2, 3, 4], [1] * 4, Options(jobs=2), lambda _: "died")
+    assert list(results) == [1, "died", 3, 4]

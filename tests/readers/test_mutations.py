@@ -1,0 +1,58 @@
+"""Damaged files give a result or a clear failure, and whatever is read can be drawn."""
+
+import gzip
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perfsite.pipeline import tasks
+from perfsite.readers.source import Source
+from perfsite.render.pages import model, recording
+from perfsite.schema import Model, Recording
+from support import scenes
+from support.data import ROOT
+from support.ort import Profile, floats, node
+from support.tensorrt import chain, layers_text, profile_text
+
+LOOP = node(
+    "loop",
+    4,
+    "Loop",
+    body=[node("k", 9, provider="CUDA", inputs=floats(2), kernels=[("g", 5)])] * 2,
+)
+SAMPLES = {
+    "ort": Profile().runs(3, node("a", 5, inputs=floats(2)), LOOP).text().encode(),
+    "console": scenes.FILES["console.log"].encode(),
+    "layers": layers_text(chain("a", "b", "c")).encode(),
+    "layer times": profile_text([("a", 1), ("b", 2)]).encode(),
+    "onnx": (ROOT / "inputs/encoder/model.onnx").read_bytes(),
+    "gzip": gzip.compress(scenes.decoding().text().encode(), mtime=0),
+}
+edits = st.lists(
+    st.tuples(
+        st.floats(0, 1),
+        st.integers(0, 300),
+        st.sampled_from([b"", b"0", b"-", b"9e9", b'"', b"\xff", b"]", b"null"]),
+    ),
+    min_size=1,
+    max_size=4,
+)
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+@given(edits=edits)
+def test_a_damaged_file_never_surprises_us(tmp_path_factory, sample, edits):
+    content = SAMPLES[sample]
+    for place, length, patch in edits:
+        at = int(place * len(content))
+        content = content[:at] + patch + content[at + (length if length > 150 else length % 3) :]
+    (path := tmp_path_factory.getbasetemp() / "mutated").write_bytes(content)
+    source = Source("p.json", path)
+    item, file = tasks.fingerprint(source)
+    done = tasks.run(tasks.Task(((source, file),), None)) if file else tasks.Done([item])
+    assert "as a bug" not in " ".join(done.verdicts[0].messages)
+    for document in done.documents:
+        view, shape = (model, Model) if file.kind == "onnx" else (recording, Recording)
+        assert view.page("t", msgspec.json.decode(document, type=shape)).context["figures"]

@@ -1,0 +1,108 @@
+import altair
+import pytest
+
+import perfsite
+from perfsite.render import prose, specs, vega
+from perfsite.schema import units
+from support.data import write
+from support.ort import simple
+
+
+@pytest.fixture
+def build(tmp_path):
+    def run(files):
+        perfsite.build(write(tmp_path / "in", files), tmp_path / "site")
+        return lambda pattern: next((tmp_path / "site").glob(pattern)).read_text()
+
+    return run
+
+
+def test_notes_appear_beside_their_inputs(build):
+    page = build(
+        {"README.md": "TOP", "a/notes.md": "**MINE**", "a/p.json": simple(), "b/p.json": simple()}
+    )
+    assert "TOP" in page("index.html")
+    assert "MINE" not in page("index.html") + page("recordings/b-*")
+    assert "<strong>MINE</strong>" in page("recordings/a-*")
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("a<script>alert(1)</script>", "<p>a</p>"),
+        ('<b onclick="x()" style="color:red" id="nodes">b</b>', "<p><b>b</b></p>"),
+        ("![chart](https://example.com/a.png)", "<p>chart</p>"),
+        ("[x](javascript:alert(1))", '<p><a rel="noopener noreferrer">x</a></p>'),
+        ("[x](other.md)", '<p><a rel="noopener noreferrer">x</a></p>'),
+        (
+            "[x](https://example.com)",
+            '<p><a href="https://example.com" rel="noopener noreferrer">x</a></p>',
+        ),
+        ("# Title", "<h3>Title</h3>"),
+    ],
+)
+def test_notes_are_sanitised(text, html):
+    assert prose.note(text) == html
+
+
+THEMED = {"p.json": simple(), "perfsite.toml": 'theme = "look"'}
+
+
+def test_a_theme_overrides_single_files(build):
+    page = build(THEMED | {
+        "look/templates/footer.html": "<footer>Ours: {{ site.title }}</footer>",
+        "look/inputs.html": '{% extends "default/inputs.html" %}'
+            '{% block content %}EXTRA{{ super() }}{% endblock %}',
+        "look/styles/brand.css": ":root { --accent: hotpink; }",
+    })  # fmt: skip
+    assert "Ours: Performance report" in page("recordings/*")
+    assert "EXTRA" in page("inputs.html")
+    assert "Every file that was found" in page("inputs.html")
+    assert page("assets/site.*.css").endswith("hotpink; }")
+
+
+@pytest.mark.parametrize("template", ["{% if %}", "{{ missing }}", "{{ page.__class__.__mro__ }}"])
+def test_a_broken_theme_names_its_file_and_line(build, template):
+    with pytest.raises(perfsite.PerfsiteError, match=r"footer\.html, line 2"):
+        build(THEMED | {"look/footer.html": f"\n{template}"})
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        specs.bars("x"),
+        specs.bars("x", paired=True),
+        specs.series("y", True, True, 5, True),
+        specs.histogram("x"),
+        specs.spans("x"),
+        specs.level("x", "y"),
+    ],
+)
+def test_charts_are_valid_vega_lite(spec):
+    assert altair.Chart.from_dict(spec, validate=True).to_dict()["height"] == spec["height"]
+
+
+def test_a_damaged_cache_changes_nothing(tmp_path, monkeypatch):
+    good = vega.bundle().content
+    monkeypatch.setenv("PERFSITE_CACHE", str(tmp_path))
+    vega.bundle.__wrapped__()
+    [cached] = tmp_path.iterdir()
+    cached.write_bytes(cached.read_bytes()[:-100])
+    assert vega.bundle.__wrapped__().content == good
+
+
+@pytest.mark.parametrize(
+    ("us", "text"),
+    [
+        (None, "–"),
+        (0, "0 µs"),
+        (0.25, "0.250 µs"),
+        (999.4, "999 µs"),
+        (999.6, "1.00 ms"),
+        (44794, "44.8 ms"),
+        (-1500, "−1.50 ms"),
+        (4.2e9, "4,200 s"),
+    ],
+)
+def test_durations_have_three_significant_digits(us, text):
+    assert units.duration(us) == text

@@ -1,0 +1,1 @@
+"""Builders of synthetic inputs, and short cuts for analysing them."""
