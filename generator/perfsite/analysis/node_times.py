@@ -63,3 +63,15 @@ def typical_operands(
     return {
         node: timings.operands[i] for node, i in zip(first["node"], first["operands"], strict=True)
     }
+
+
+def fill_rates(nodes: list[schema.Node], timed: bool) -> None:
+    """A multiply-add is two operations. Bytes are those read and written once, so a lower bound."""
+    for node in nodes:
+        if not node.macs:
+            continue
+        sizes = (node.activation_bytes, node.parameter_bytes, node.output_bytes)
+        if None not in sizes and any(sizes):
+            node.flops_per_byte = float(f"{2 * node.macs / sum(filter(None, sizes)):.4g}")
+        if timed and (time_us := node.device_us or node.time_us):
+            node.flops_per_second = float(f"{2e6 * node.macs * (node.calls or 1) / time_us:.4g}")

@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from os.path import commonprefix
+from collections.abc import Iterable, Mapping, Set
+
+import msgspec
 
 from perfsite import schema
 from perfsite.analysis import op_classes
 from perfsite.domain import Graph, Node, Operands, Tensor
 
-_PRECISIONS = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "double": "fp64"}
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.\w+){2,}")
+_BORROWED = re.compile(r"[qQ]uantizeLinear|Constant")
 _DEEPEST_MODULE = 24
 
 
 def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> list[schema.Node]:
     names = _names(graph.nodes)
+    constants = {tensor.name for tensor in graph.constants}
     described: list[schema.Node] = []
     for index, (node, name, identity) in enumerate(
         zip(graph.nodes, names, _ids(graph, names), strict=True)
@@ -31,12 +33,16 @@ def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> li
                 module=_module(node, parent),
                 parent=parent.id if parent else None,
                 provider=node.provider,
-                dtype=precision(node.dtype or _working_type(node, own)),
-                inputs=tensors(own.inputs),
+                dtype=schema.precision(node.dtype or _working_type(node, own)),
+                inputs=tensors(own.inputs, constants),
                 outputs=tensors(own.outputs),
                 activation_bytes=own.activation_bytes,
                 parameter_bytes=own.parameter_bytes,
                 output_bytes=own.output_bytes,
+                macs=node.macs,
+                layer=msgspec.convert(node.layer, schema.Layer, from_attributes=True)
+                if node.layer
+                else None,
                 attributes=node.attributes,
                 source_nodes=list(node.source_nodes),
                 source_rule=node.source_rule,
@@ -45,22 +51,19 @@ def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> li
     return described
 
 
-def tensors(items: Iterable[Tensor]) -> list[schema.Tensor]:
+def tensors(
+    items: Iterable[Tensor], constants: Set[str | None] = frozenset()
+) -> list[schema.Tensor]:
     return [
         schema.Tensor(
             name=t.name,
             dtype=t.dtype,
             shape=None if t.shape is None else list(t.shape),
             layout=t.layout,
+            constant=t.name in constants,
         )
         for t in items
     ]
-
-
-def precision(dtype: str | None) -> str | None:
-    if dtype and (narrow := re.match(r"float([48])e", dtype)):
-        return f"fp{narrow[1]}"
-    return _PRECISIONS.get(dtype or "", dtype)
 
 
 def _working_type(node: Node, operands: Operands) -> str | None:
@@ -103,12 +106,23 @@ def _ids(graph: Graph, names: list[str]) -> list[str]:
 
 
 def _module(node: Node, parent: schema.Node | None) -> list[str]:
-    """The name scope that the node's source nodes share; failing that, the commonest one."""
-    names = node.source_nodes or (() if node.opaque else (node.name,))
-    scopes = [scope for scope in map(_scope, names) if scope]
-    if scopes:
-        shared = commonprefix(scopes)
-        return list(shared or Counter(scopes).most_common(1)[0][0])[:_DEEPEST_MODULE]
+    """The deepest name scope that most of the node's source nodes share.
+
+    A Q/DQ or constant that was fused in often comes from another module, so it has no say.
+    """
+    names = (
+        node.source_nodes or node.scope_hints or (() if node.opaque or node.layer else (node.name,))
+    )
+    main = [name for name in names if not _BORROWED.search(name)] or names
+    if scopes := [scope for scope in map(_scope, main) if scope]:
+        path: list[str] = []
+        while parts := Counter(scope[len(path)] for scope in scopes if len(scope) > len(path)):
+            part, count = parts.most_common(1)[0]
+            if (path and 2 * count <= len(scopes)) or len(path) == _DEEPEST_MODULE:
+                break
+            scopes = [scope for scope in scopes if scope[len(path) : len(path) + 1] == (part,)]
+            path.append(part)
+        return path
     if parent:
         return [*parent.module, parent.name.rstrip("/").rpartition("/")[2]][:_DEEPEST_MODULE]
     return []

@@ -32,7 +32,7 @@ _CLASSES = (
 
 
 def classify(node: Node) -> str:
-    return "compiled" if node.opaque else of_op(node.op or "")
+    return "compiled" if node.opaque else node.op_class or of_op(node.op or "")
 
 
 @cache

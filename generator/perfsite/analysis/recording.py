@@ -4,6 +4,7 @@ import numpy as np
 
 from perfsite import schema
 from perfsite.analysis import (
+    benchmark,
     device,
     iterations,
     node_times,
@@ -27,6 +28,9 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
     graph = capture.graph
     doc = schema.Recording(
         runtime=capture.runtime,
+        profiler="calls" if capture.timings else "layers",
+        inspected=capture.inspected,
+        partition=capture.partition,
         load_us=capture.load_us,
         initialization_us=capture.initialization_us,
         memory=[
@@ -46,8 +50,12 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
         doc.nodes = nodes.describe(graph)
     if capture.averages:
         node_times.fill_from_averages(doc.nodes, capture.averages)
-        doc.time_basis = "device"
-        doc.iterations.count = doc.iterations.steady = capture.averages.count
+        doc.time_basis = "total" if capture.averages.summed else "device"
+        doc.iterations.count = doc.node_iterations = capture.averages.count
+    if capture.benchmark:
+        benchmark.fill(doc, capture.benchmark, warmup)
+        doc.latency_profiled = capture.benchmark.profiled and doc.latency_us is not None
+    node_times.fill_rates(doc.nodes, doc.time_basis in ("host", "device"))
     doc.rollups = rollups.roll_up(doc.nodes)
     doc.findings = rules.for_recording(doc, capture)
     return doc
@@ -73,6 +81,8 @@ def _add_calls(
     doc.time_basis = "launch" if launches else timings.basis
     doc.iterations = iterations.describe(timings, chosen, warmup is not None)
     doc.latency_us = stats.summarize(timings.iterations.duration[main.steady])
+    doc.latency_profiled = doc.latency_us is not None
+    doc.node_iterations = len(main.traced)
     doc.budget = iterations.budget(timings, chosen, sum(node.time_us or 0 for node in doc.nodes))
     if len(chosen.groups) > 1:
         doc.shapes = [

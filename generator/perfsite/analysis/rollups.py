@@ -9,11 +9,18 @@ from perfsite.analysis import stats
 
 def _shape(node: schema.Node) -> str | None:
     shapes = " ".join(str(tensor) for tensor in node.inputs if tensor.shape is not None)
-    return f"{node.op} {shapes}" if shapes else None
+    return f"{node.kind} {shapes}" if shapes else None
 
 
 KEYS: dict[str, Callable[[schema.Node], str | None]] = {
     "op": lambda node: node.op,
+    "type": lambda node: node.layer.family if node.layer else None,
+    "layer_type": lambda node: node.layer.type if node.layer else None,
+    "tactic": lambda node: node.layer.tactic if node.layer else None,
+    "stream": lambda node: (
+        None if not node.layer or node.layer.stream is None else str(node.layer.stream)
+    ),
+    "origin": lambda node: node.layer.origin if node.layer else None,
     "class": lambda node: node.op_class,
     "provider": lambda node: node.provider,
     "dtype": lambda node: node.dtype,
@@ -25,8 +32,7 @@ KEYS: dict[str, Callable[[schema.Node], str | None]] = {
 
 def roll_up(nodes: list[schema.Node]) -> dict[str, list[schema.Rollup]]:
     """Every node is in one row of each roll-up. A key that no node has gives no roll-up."""
-    tables = {name: _by(nodes, key) for name, key in KEYS.items()}
-    return {name: rows for name, rows in tables.items() if any(row.key for row in rows)}
+    return {name: _by(nodes, key) for name, key in KEYS.items() if any(map(key, nodes))}
 
 
 def _by(nodes: list[schema.Node], key: Callable[[schema.Node], str | None]) -> list[schema.Rollup]:

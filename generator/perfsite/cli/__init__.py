@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from perfsite.cli import analyze, build, render, trace_color
+from perfsite.cli import analyze, build, layers, render, trace_color
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,6 +18,7 @@ app.command("build")(build.run)
 app.command("analyze")(analyze.run)
 app.command("render")(render.run)
 app.command("trace-color")(trace_color.run)
+app.command("layers")(layers.run)
 
 
 def _print_version(wanted: bool) -> None:

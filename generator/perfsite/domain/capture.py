@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from perfsite.domain.benchmark import Benchmark
 from perfsite.domain.graph import Graph
 from perfsite.domain.timeline import Dispatches, Timeline
 from perfsite.domain.timings import Averages, Timings
@@ -34,7 +35,10 @@ class Capture:
     runtime: str
     graph: Graph = field(default_factory=Graph)
     timings: Timings | None = None
+    inspected: bool = False  # the graph comes from the engine itself, not just from a list of times
+    partition: int = 0  # its place among the engines that a model was split into
     averages: Averages | None = None
+    benchmark: Benchmark | None = None
     timeline: Timeline | None = None
     dispatches: Dispatches | None = None  # linking turns these into a timeline
     load_us: float | None = None

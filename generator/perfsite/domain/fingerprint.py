@@ -5,14 +5,31 @@ from enum import StrEnum
 
 
 class Role(StrEnum):
-    """What a file contributes, whatever its format."""
+    """What a file contributes, whatever its format. A recording has one file of each at most."""
 
     PROFILE = "profile"  # every call of every node
     DISPATCHES = "dispatches"  # device times for a profile's nodes
     LAYERS = "layers"  # an engine's structure
     LAYER_TIMES = "layer-times"  # average times for an engine's layers
+    RUN_LOG = "run-log"  # one run that measured something
+    QUERIES = "queries"  # the latency of each inference
+    SUMMARY = "summary"  # statistics of latency
+    BUILD_LOG = "build-log"  # one run that measured nothing
+    BUILD_FACTS = "build-facts"
+    DEVICE_FACTS = "device-facts"
+    SEVERAL = "several"  # more than one recording, so it pairs with nothing
     MODEL = "model"
     NOTES = "notes"
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What a file's content says about the files it belongs with."""
+
+    names: tuple[str, ...] = ()  # the first node names, in order
+    sequences: tuple[str, ...] = ()  # digests of all the names, and of each optimisation profile's
+    mentions: tuple[str, ...] = ()  # names of the files that its run wrote
+    role: Role | None = None  # where it is not the format's usual one
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,5 +39,4 @@ class Fingerprint:
     role: Role
     digest: str  # of the file's bytes
     size: int
-    names: tuple[str, ...] = ()  # a bounded sample of the node names that other files may share
-    sequence: str | None = None  # a digest of all node names in order
+    outline: Outline = Outline()

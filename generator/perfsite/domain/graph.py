@@ -1,6 +1,10 @@
 """What a model or an engine is made of."""
 
+import math
+import re
 from dataclasses import dataclass, field
+
+_UNNUMBERED_BITS = {"float": 32, "double": 64, "bool": 8}
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +15,23 @@ class Tensor:
     dtype: str | None = None  # ONNX's name in lower case: float, float16, int64
     shape: tuple[int | str | None, ...] | None = None
     layout: str | None = None
+
+    @property
+    def dims(self) -> tuple[int, ...] | None:
+        """The shape, if every dimension is a number."""
+        dims = tuple(dim for dim in self.shape or () if isinstance(dim, int) and dim >= 0)
+        return dims if self.shape is not None and len(dims) == len(self.shape) else None
+
+    @property
+    def elements(self) -> int | None:
+        return None if (dims := self.dims) is None else math.prod(dims)
+
+    @property
+    def size(self) -> int | None:
+        """In bytes."""
+        width = re.search(r"\d+", self.dtype or "")
+        bits = int(width[0]) if width else _UNNUMBERED_BITS.get(self.dtype or "")
+        return None if bits is None or (count := self.elements) is None else (count * bits + 7) // 8
 
     def __str__(self) -> str:
         dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
@@ -28,6 +49,20 @@ class Operands:
     output_bytes: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """How a compiler chose to run a node."""
+
+    type: str | None  # as the file spells it
+    family: str | None  # types that do the same job share one
+    tactic: str | None
+    stream: int | None
+    origin: str | None  # why a reformat was inserted
+    idioms: tuple[str, ...]  # known patterns within a generated kernel
+    tensor_cores: bool | None
+    profile: int  # the optimisation profile it belongs to
+
+
 @dataclass(slots=True)
 class Node:
     """What a runtime executes, or one node of a model."""
@@ -35,14 +70,17 @@ class Node:
     name: str  # empty when the file gives none
     op: str | None
     provider: str | None = None
-    dtype: str | None = (
-        None  # the type it computes in, where the reader knows more than operands say
-    )
+    # What it computes in and what it does, where the reader knows more than operands and op say.
+    dtype: str | None = None
+    op_class: str | None = None
     operands: Operands = Operands()
     parent: int | None = None  # the If, Loop or Scan that encloses it; always an earlier index
     opaque: bool = False  # a compiled subgraph whose inside the file does not show
     source_nodes: tuple[str, ...] = ()
     source_rule: str | None = None  # how source_nodes were found
+    scope_hints: tuple[str, ...] = ()  # names that place it in a module, if it has no source
+    layer: Layer | None = None
+    macs: int | None = None
     attributes: dict[str, str] = field(default_factory=dict)
 
 

@@ -60,6 +60,9 @@ class Timings:
 class Averages:
     """Device time per node, where the profiler kept only averages. NaN is unknown."""
 
+    names: list[str]
     count: int | None
     mean: Floats
     median: Floats
+    summed: bool = False  # `mean` holds totals over an unknown number of runs
+    omits_idle: bool = False  # a node that is not listed took no time

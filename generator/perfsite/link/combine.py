@@ -1,22 +1,97 @@
 """Joins what was read from a recording's files into one capture."""
 
+from collections import defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
-from perfsite.domain import Capture
+import numpy as np
+
+from perfsite.domain import Averages, Benchmark, Capture, Gap, Graph, Node
 from perfsite.link import dispatches
+
+T = TypeVar("T")
 
 
 def combine(main: Capture, others: list[Capture]) -> Capture:
-    whole = main
-    for other in others:
-        whole = replace(
-            whole,
-            averages=other.averages or whole.averages,
-            dispatches=other.dispatches or whole.dispatches,
-            facts=other.facts | whole.facts,
-            gaps=whole.gaps + other.gaps,
-        )
-    if whole.dispatches and whole.timings:
-        timeline = dispatches.tie(whole.dispatches, whole.graph, whole.timings)
-        whole = replace(whole, timeline=timeline, dispatches=None)
+    """Where two files give the same thing, the earlier one counts."""
+    parts = [main, *others]
+    graphs = sorted(parts, key=lambda part: (not part.inspected, not part.graph.nodes))
+    whole = replace(
+        main,
+        graph=_with_ends(graphs[0].graph, [part.graph for part in parts]),
+        inspected=graphs[0].inspected,
+        averages=_first(part.averages for part in parts),
+        benchmark=_merged([part.benchmark for part in parts if part.benchmark]),
+        partition=max(part.partition for part in parts),
+        facts={key: value for part in reversed(parts) for key, value in part.facts.items()},
+        gaps=[gap for part in parts for gap in part.gaps],
+    )
+    if whole.averages:
+        _align(whole, whole.averages)
+    work = _first(part.dispatches for part in reversed(parts))
+    if work and whole.timings:
+        whole.timeline, whole.dispatches = dispatches.tie(work, whole.graph, whole.timings), None
     return whole
+
+
+def _with_ends(graph: Graph, others: list[Graph]) -> Graph:
+    """A log knows the inputs and outputs even where the layer info has only names."""
+    known = next((other for other in (graph, *others) if other.inputs), graph)
+    return replace(graph, inputs=known.inputs, outputs=graph.outputs or known.outputs)
+
+
+def _merged(parts: list[Benchmark]) -> Benchmark | None:
+    measured = sorted(parts, key=lambda part: not (part.summaries or part.queries))
+    if not measured or not (measured[0].summaries or measured[0].queries):
+        return None
+    return Benchmark(
+        queries=_first(part.queries for part in measured),
+        summaries=_first(part.summaries or None for part in measured) or {},
+        count=_first(part.count for part in measured),
+        warmup_count=_first(part.warmup_count for part in measured),
+        warmup_us=_first(part.warmup_us for part in measured),
+        throughput=_first(part.throughput for part in measured),
+        profiled=any(part.profiled for part in parts),
+    )
+
+
+def _first(values: Iterable[T | None]) -> T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _align(whole: Capture, averages: Averages) -> None:
+    """Gives each layer the row of its name; equal names take their rows in turn.
+
+    A row with no layer becomes a layer of its own, so that no time is lost.
+    """
+    nodes = list(whole.graph.nodes)
+    rows: dict[str, deque[int]] = defaultdict(deque)
+    for row, name in enumerate(averages.names):
+        rows[name].append(row)
+    order = [rows[node.name].popleft() if rows[node.name] else -1 for node in nodes]
+    extra = sorted(row for left in rows.values() for row in left)
+    if extra:
+        nodes += [Node(averages.names[row], None) for row in extra]
+        cause = f"{len(extra):,} of the profile's {len(averages.names):,} layers are not in the layer info."
+        whole.gaps.append(Gap("layer-mismatch", cause, "Export both from one run of trtexec."))
+    order += extra
+    # A table that leaves out idle layers says that they took no time, in the profile that ran.
+    ran = {
+        node.layer.profile
+        for node, row in zip(nodes, order, strict=True)
+        if node.layer and row >= 0
+    }
+    idle = [
+        row < 0
+        and averages.omits_idle
+        and not extra
+        and node.layer is not None
+        and node.layer.profile in ran
+        for node, row in zip(nodes, order, strict=True)
+    ]
+    mean, median = (np.append(column, np.nan)[order] for column in (averages.mean, averages.median))
+    whole.graph = replace(whole.graph, nodes=nodes)
+    whole.averages = replace(
+        averages, names=[n.name for n in nodes], mean=np.where(idle, 0, mean), median=median
+    )

@@ -13,6 +13,7 @@ from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError, Result
 from perfsite.pipeline.scan import scan
 from perfsite.render.errors import RenderError
+from perfsite.schema import Peaks
 
 _RENDERED_BYTES_PER_SECOND = 8e6
 _SECONDS_PER_PAGE = 0.02
@@ -56,7 +57,7 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
     if options.warmup is None:
         options = replace(options, warmup=settings.warmup)
     found = scan(inputs, folder, settings.exclude, _theme(settings))
-    gathered = gather(found, config_file, options)
+    gathered = gather(found, config_file, settings, options)
     if not gathered.documents:
         where = ", ".join(map(str, inputs[:3]))
         raise PerfsiteError(
@@ -69,6 +70,9 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
 def _apply(settings: Config, named: Data, options: Options) -> None:
     index = named.index
     index.title = naming.printable(options.title or "") or settings.title or index.title
+    index.peaks = [
+        Peaks(name=d.name, bandwidth_gbs=d.bandwidth_gbs, tflops=d.tflops) for d in settings.device
+    ] or index.peaks
     used = naming.rename(index.recordings, settings.names) | naming.rename(
         index.models, settings.names
     )

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import msgspec
 
@@ -12,6 +12,17 @@ from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.readers.source import Source
 
 FILE_NAME = "perfsite.toml"
+Rate: TypeAlias = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
+
+
+class Recording(msgspec.Struct, forbid_unknown_fields=True):
+    files: list[str]
+
+
+class Device(msgspec.Struct, forbid_unknown_fields=True):
+    bandwidth_gbs: Rate
+    tflops: dict[str, Rate]
+    name: str = ""
 
 
 class Config(msgspec.Struct, kw_only=True):
@@ -20,6 +31,8 @@ class Config(msgspec.Struct, kw_only=True):
     warmup: Annotated[int, msgspec.Meta(ge=0)] | None = None
     exclude: list[str] = []
     names: dict[str, str] = {}
+    recording: list[Recording] = []
+    device: list[Device] = []
 
 
 def locate(given: Path | None, inputs: list[Path]) -> Path | None:

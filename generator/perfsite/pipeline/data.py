@@ -78,6 +78,7 @@ def load(folders: Sequence[Path]) -> Data:
 
 def _merge(data: Data, folder: Path, index: Index, lead: str) -> None:
     data.index.inputs += [msgspec.structs.replace(i, path=lead + i.path) for i in index.inputs]
+    data.index.peaks += [peaks for peaks in index.peaks if peaks not in data.index.peaks]
     data.index.notes += [msgspec.structs.replace(n, path=lead + n.path) for n in index.notes]
     sections: tuple[tuple[Section, list[Entry], type[Recording | Model]], ...]
     sections = (("recordings", index.recordings, Recording), ("models", index.models, Model))

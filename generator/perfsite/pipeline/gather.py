@@ -1,14 +1,16 @@
 """From scanned files to intermediate JSON: fingerprint, link, then read and analyse."""
 
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from perfsite.domain import Fingerprint, Role
 from perfsite.link import pairing
 from perfsite.pipeline import naming, schedule, tasks
-from perfsite.pipeline.config import FILE_NAME
+from perfsite.pipeline.config import FILE_NAME, Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
+from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.scan import Scan
 from perfsite.readers import limits
 from perfsite.readers.source import Source
@@ -20,7 +22,7 @@ _READ_BYTES_PER_SECOND = 40e6
 _SECONDS_PER_TASK = 0.03
 
 
-def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
+def gather(scan: Scan, config_file: Path | None, settings: Config, options: Options) -> Data:
     limit = int(options.max_file_size * 2**30) if options.max_file_size else limits.FILE_BYTES
     inputs = {item.path: item for item in scan.passed_over}
     files = []
@@ -43,7 +45,12 @@ def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
     for file in prints:
         if file.role is Role.NOTES:
             data.index.notes += _note(sources[file.path], inputs[file.path])
-    links = pairing.link(prints)
+    try:
+        links = pairing.link(prints, _declared(settings, prints))
+    except pairing.PairingError as error:
+        raise PerfsiteError(
+            f"{config_file}: [[recording]]: {error}.", list(inputs.values())
+        ) from error
     _read(data, links, sources, inputs, options)
     for path, message in links.messages.items():
         inputs[path].messages.append(message)
@@ -52,6 +59,18 @@ def gather(scan: Scan, config_file: Path | None, options: Options) -> Data:
         entries.sort(key=lambda entry: naming.natural(entry.id))
         naming.give_titles(entries)
     return data
+
+
+def _declared(settings: Config, prints: list[Fingerprint]) -> Iterator[list[str]]:
+    """With several inputs a folder's name leads each path, which the settings need not repeat."""
+    paths = {file.path for file in prints}
+    for recording in settings.recording:
+        given = [name.replace("\\", "/").removeprefix("./") for name in recording.files]
+        led = [[path for path in paths if path.partition("/")[2] == name] for name in given]
+        yield [
+            name if name in paths or len(found) != 1 else found[0]
+            for name, found in zip(given, led, strict=True)
+        ]
 
 
 def _read(

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from perfsite.schema import Entry
 
 _ENDINGS = re.compile(
-    r"([._](graph|layers|layer_information|engine_info|profile))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$",
+    r"([._](graph|layers|layer_information|engine_info|profile|timing))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$",
     re.IGNORECASE,
 )
 _GENERIC = ("profile", "layers", "graph", "trace")

@@ -11,10 +11,8 @@ import msgspec
 from perfsite import readers
 from perfsite.analysis import model as model_analysis
 from perfsite.analysis import recording as recording_analysis
-from perfsite.domain import Capture, Fingerprint, InputError, Model, Role
+from perfsite.domain import Capture, Fingerprint, InputError, Model, Outline, Role
 from perfsite.link.combine import combine
-from perfsite.readers import limits
-from perfsite.readers.columns import sequence_digest
 from perfsite.readers.source import Source
 from perfsite.schema import Input, Status
 
@@ -76,19 +74,17 @@ def fingerprint(source: Source) -> tuple[Input, Fingerprint | None]:
     with guarded(item):
         item.size = source.location.stat().st_size
         if PurePosixPath(source.name).name.lower() in NOTE_NAMES:
-            item.kind, item.label, role, names = "notes", "Notes", Role.NOTES, []
+            item.kind, item.label, role, outline = "notes", "Notes", Role.NOTES, Outline()
         elif reader := readers.identify(source):
-            item.kind, item.label, role = reader.kind, reader.label, reader.role
-            names = reader.names(source)
+            item.kind, item.label = reader.kind, reader.label
+            outline = reader.outline(source)
+            role = outline.role or reader.role
         else:
             item.status, item.messages = "skipped", [readers.why_skipped(source)]
             return item, None
         with source.location.open("rb") as file:
             item.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        sample = tuple(names[: limits.NAME_SAMPLE])
-        return item, Fingerprint(
-            item.path, item.kind, role, item.sha256, item.size, sample, sequence_digest(names)
-        )
+        return item, Fingerprint(item.path, item.kind, role, item.sha256, item.size, outline)
     return item, None
 
 

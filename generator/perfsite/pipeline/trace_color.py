@@ -4,15 +4,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfsite import readers
 from perfsite.analysis import recording
 from perfsite.analysis.node_colors import node_colors
-from perfsite.domain import Capture, InputError, Role
+from perfsite.domain import Role
 from perfsite.link.combine import combine
-from perfsite.pipeline import output
+from perfsite.pipeline import output, single_file
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.pipeline.tasks import Verdict, guarded
-from perfsite.readers.source import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +21,11 @@ class Colored:
 def write(
     profile: Path, webgpu: Path | None, target: Path, last: bool, warmup: int | None
 ) -> Colored:
-    host, *later = _read(profile, (Role.PROFILE,), "an ONNX Runtime profile")
+    host, *later = single_file.captures(profile, (Role.PROFILE,), "an ONNX Runtime profile")
     gpu = (
-        _read(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[:1]
+        single_file.captures(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[
+            :1
+        ]
         if webgpu
         else []
     )
@@ -49,13 +48,3 @@ def write(
             f"{webgpu}: no GPU time for {untimed:,} of the Js nodes; they keep their host time."
         )
     return Colored(len(colors), warnings)
-
-
-def _read(path: Path, roles: tuple[Role, ...], expected: str) -> list[Capture]:
-    source, verdict = Source(path.name, path), Verdict()
-    with guarded(verdict):
-        reader = readers.identify(source)
-        if reader and reader.role in roles and isinstance(content := reader.read(source), list):
-            return content
-        raise InputError(f"It is not {expected}.")
-    raise PerfsiteError(f"{path}: {verdict.messages[0]}")

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from perfsite.domain import Capture, InputError, Model, Role
+from perfsite.domain import Capture, InputError, Model, Outline, Role
 from perfsite.readers import json_document, limits, onnx_model, onnx_wire
 from perfsite.readers.ort import profile as ort_profile
 from perfsite.readers.ort import webgpu
 from perfsite.readers.source import Source
 from perfsite.readers.tensorrt import layers as trt_layers
+from perfsite.readers.tensorrt import log, times, torch_trace, trex
 from perfsite.readers.tensorrt import profile as trt_profile
 
 
@@ -21,7 +22,7 @@ class Reader:
     role: Role
     sniff: Callable[[bytes], bool]  # given the first decoded bytes
     read: Callable[[Source], list[Capture] | Model]
-    names: Callable[[Source], list[str]] = lambda _: []  # node names to pair files by
+    outline: Callable[[Source], Outline] = lambda _: Outline()  # what to pair it by
     confirm: Callable[[Source], bool] = lambda _: True  # where the first bytes cannot settle it
 
 
@@ -42,7 +43,7 @@ READERS = (
         Role.PROFILE,
         ort_profile.sniff,
         ort_profile.read,
-        ort_profile.names,
+        ort_profile.outline,
     ),
     Reader(
         "webgpu-console",
@@ -50,7 +51,7 @@ READERS = (
         Role.DISPATCHES,
         webgpu.is_console,
         ort_profile.read,
-        ort_profile.console_names,
+        ort_profile.console_outline,
     ),
     Reader(
         "webgpu-timestamps",
@@ -58,7 +59,7 @@ READERS = (
         Role.DISPATCHES,
         webgpu.is_timestamps,
         webgpu.read_timestamps,
-        webgpu.timestamp_names,
+        webgpu.timestamps_outline,
     ),
     Reader(
         "trt-layers",
@@ -66,7 +67,7 @@ READERS = (
         Role.LAYERS,
         trt_layers.sniff,
         trt_layers.read,
-        trt_layers.names,
+        trt_layers.outline,
     ),
     Reader(
         "trt-profile",
@@ -74,8 +75,19 @@ READERS = (
         Role.LAYER_TIMES,
         trt_profile.sniff,
         trt_profile.read,
-        trt_profile.names,
+        trt_profile.outline,
     ),
+    Reader(
+        "torch-trt-trace",
+        "Torch-TensorRT trace",
+        Role.LAYER_TIMES,
+        torch_trace.sniff,
+        torch_trace.read,
+        torch_trace.outline,
+    ),
+    Reader("trt-times", "TensorRT query times", Role.QUERIES, times.sniff, times.read),
+    Reader("trex-metadata", "TREx metadata", Role.SUMMARY, trex.sniff, trex.read, trex.outline),
+    Reader("trtexec-log", "trtexec log", Role.RUN_LOG, log.sniff, log.read, log.outline),
 )
 BY_KIND = {reader.kind: reader for reader in READERS}
 
@@ -85,9 +97,6 @@ _FOREIGN = (
     (rb'"traceEvents"|"schemaVersion"', "a PyTorch or Chrome trace"),
     (rb'"timeline"\s*:\s*\[', "a kernel timeline"),
     (rb"Duration \(\w+\),|Total Time \(\w+\),", "an Nsight Systems report"),
-    (rb"&&&& RUNNING TensorRT", "a trtexec console log"),
-    (rb'"startEnqMs"', "trtexec's per-query times"),
-    (rb'"(performance_summary|build_options|ComputeCapability)"', "TREx metadata"),
 )
 
 

@@ -1,12 +1,12 @@
 """Fills the charts of totals and latency with a document's figures."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from perfsite.render import specs, words
 from perfsite.render.view import Chart
-from perfsite.schema import Point, Recording, Rollup
+from perfsite.schema import Model, Point, Recording, Rollup
 from perfsite.schema.units import duration, fitting_unit, percent, plural
 
 _BARS = 10
@@ -39,9 +39,15 @@ def bars(
     return Chart(label, specs.bars(axis, paired) | {"height": height}, rows, legend)
 
 
+def main_rollup(doc: Recording | Model) -> str:
+    """Layers go by type, since each generated kernel has an op of its own."""
+    return "type" if "type" in doc.rollups else "op"
+
+
 def time_by_op(doc: Recording) -> Chart:
     paired = words.has_device_times(doc)
-    ranked = sorted(doc.rollups["op"], key=lambda op: (-(op.device_us or 0), -(op.time_us or 0)))
+    by = main_rollup(doc)
+    ranked = sorted(doc.rollups[by], key=lambda op: (-(op.device_us or 0), -(op.time_us or 0)))
     ops = _top([op for op in ranked if op.time_us or op.device_us])
     measures = [(words.time_label(doc), [op.time_us for op in ops])]
     if paired:
@@ -59,12 +65,13 @@ def time_by_op(doc: Recording) -> Chart:
             )
             rows.append(
                 _bar(
+                    by,
                     op,
                     value / factor,
                     text,
                     shade,
                     f"{name}: {text}",
-                    plural(op.nodes, words.noun(doc)),
+                    plural(op.nodes, doc.noun),
                 )
                 | {"series": name}
             )
@@ -73,15 +80,17 @@ def time_by_op(doc: Recording) -> Chart:
         if paired
         else class_legend(o.op_class for o in ops)
     )
-    axis = f"{'Time' if paired else words.time_label(doc)} per iteration ({unit})"
-    return bars("Time by op", axis, rows, legend, paired)
+    axis = f"{'Time' if paired else words.time_label(doc)}{' per iteration' * (doc.time_basis != 'total')} ({unit})"
+    return bars(f"Time by {by}", axis, rows, legend, paired)
 
 
-def count_by_op(rollup: Sequence[Rollup], noun: str) -> Chart:
-    ops = _top(sorted(rollup, key=lambda op: -op.nodes))
+def count_by_op(doc: Recording | Model, noun: str) -> Chart:
+    by = main_rollup(doc)
+    ops = _top(sorted(doc.rollups[by], key=lambda op: -op.nodes))
     whole = sum(op.nodes for op in ops)
     rows = [
         _bar(
+            by,
             op,
             op.nodes,
             f"{op.nodes:,} · {percent(op.nodes / whole)}",
@@ -91,7 +100,7 @@ def count_by_op(rollup: Sequence[Rollup], noun: str) -> Chart:
         for op in ops
     ]
     label = f"{noun.capitalize()}s"
-    return bars(f"{label} by op", label, rows, class_legend(op.op_class for op in ops))
+    return bars(f"{label} by {by}", label, rows, class_legend(op.op_class for op in ops))
 
 
 def _top(ops: list[Rollup]) -> list[Rollup]:
@@ -99,7 +108,7 @@ def _top(ops: list[Rollup]) -> list[Rollup]:
         return ops
     rest = ops[_BARS:]
     others = Rollup(
-        key=f"{len(rest)} other ops",
+        key=f"{len(rest)} others",
         nodes=sum(op.nodes for op in rest),
         op_class="other",
         time_us=sum(op.time_us or 0 for op in rest),
@@ -108,9 +117,9 @@ def _top(ops: list[Rollup]) -> list[Rollup]:
     return [*ops[:_BARS], others]
 
 
-def _bar(op: Rollup, value: float, text: str, shade: str, *tip: str) -> dict[str, Any]:
+def _bar(by: str, op: Rollup, value: float, text: str, shade: str, *tip: str) -> dict[str, Any]:
     label = op.key or "Unknown"
-    link = words.link(show=f"op:{op.key or ''}") if op.members else None
+    link = words.link(show=f"{by}:{op.key or ''}") if op.members else None
     return {
         "label": label,
         "value": value,

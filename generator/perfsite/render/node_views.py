@@ -8,18 +8,23 @@ from msgspec import Struct
 
 from perfsite.render import words
 from perfsite.render.view import Column, Row, Table, table
-from perfsite.schema import Node, Rollup, Tensor
-from perfsite.schema.units import duration, percent, size
+from perfsite.schema import Layer, Node, Rollup, Tensor
+from perfsite.schema.units import duration, percent, rate, significant, size
 
 Subsets: TypeAlias = dict[str, tuple[str, list[str]]]  # by key: a label and node ids
 
 ROLLUPS = {
+    "type": "Type",
     "op": "Op",
     "class": "Class",
     "block": "Module, repeats folded",
     "module": "Module",
     "provider": "Provider",
     "dtype": "Precision",
+    "tactic": "Tactic",
+    "stream": "Stream",
+    "origin": "Reformat origin",
+    "layer_type": "LayerType",
     "shape": "Input shapes",
 }
 
@@ -46,6 +51,7 @@ class Detail(Struct, omit_defaults=True):
     name: str
     cls: str
     sections: list[tuple[str, list[tuple[str, str]]]]  # heading, then label and text
+    timed: bool = False  # the first section holds its times
     samples: list[float] = []
 
 
@@ -63,7 +69,7 @@ def node_table(nodes: Nodes) -> Table:
     columns = [
         Column("#", "count", "Position in the file or in execution order", minor=True),
         Column(nodes.noun.capitalize(), "name"),
-        Column("Op", "op", minor=True),
+        Column("Type" if nodes.noun == "layer" else "Op", "op", minor=True),
         Column("GPU time", "time", "Median per iteration of the device work it launches"),
         Column("GPU share", "share", minor=True),
         Column(nodes.time_label, "time", "Per iteration, without the nodes it encloses"),
@@ -79,13 +85,15 @@ def node_table(nodes: Nodes) -> Table:
             "Read and written in one call. ONNX Runtime leaves out pre-packed weights",
             minor=True,
         ),
+        Column("MACs", "amount", "Multiply-adds in one call", minor=True),
+        Column("FLOP/s", "amount", "Achieved; a multiply-add is two operations", minor=True),
     ]
     rows = [
         Row(
             [
                 position,
                 node.id,
-                node.op,
+                node.kind,
                 node.device_us,
                 _share(node.device_us, device),
                 node.time_us,
@@ -94,13 +102,19 @@ def node_table(nodes: Nodes) -> Table:
                 node.calls if loops else None,
                 node.provider if several else None,
                 node.dtype,
-                _dims(node.outputs[0]) if node.outputs else None,
+                node.outputs[0].dims if node.outputs else None,
                 _bytes(node),
+                node.macs,
+                node.flops_per_second,
             ],
             href=words.link(node=node.id),
             cls=node.op_class,
             search=" ".join(
-                [node.provider or "", *(s for s in node.source_nodes if s not in node.name)]
+                [
+                    node.provider or "",
+                    (node.op or "") * (node.op != node.kind),
+                    *(s for s in node.source_nodes if s not in node.name),
+                ]
             ).strip()
             or None,
         )
@@ -115,7 +129,7 @@ def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str
     host, device, count = nodes.time_us, nodes.device_us, len(nodes.items)
     tables = {}
     for name, label in ROLLUPS.items():
-        groups = rollups.get(name, [])
+        groups = [g for g in rollups.get(name, []) if g.key or name != "origin"]
         if not groups or (name == "block" and len(groups) == len(rollups.get("module", []))):
             continue
         loops = any(group.calls not in (None, group.nodes) for group in groups)
@@ -140,7 +154,7 @@ def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str
                     _share(group.time_us, host) if host else _share(group.nodes, count),
                 ],
                 href=words.link(show=f"{name}:{group.key or ''}"),
-                cls=group.op_class if name in ("op", "class", "shape") else None,
+                cls=group.op_class if name in ("type", "op", "class", "shape") else None,
             )
             for group in groups
         ]
@@ -176,6 +190,7 @@ def details(nodes: Nodes) -> list[Detail]:
             node.name,
             node.op_class,
             [s for s in _sections(node, nodes.time_label, host) if s[1]],
+            node.time_us is not None,
         )
         for node in nodes.items
     ]
@@ -185,13 +200,17 @@ def _sections(
     node: Node, time_label: str, host: float
 ) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     yield "Time per iteration", list(_times(node, time_label, host))
+    layer = node.layer or Layer()
     yield "What it is", _known({
+        "Type": node.kind if node.kind != node.op else None,
         "Op": node.op,
+        "Patterns": ", ".join(layer.idioms),
         "Class": words.op_class(node.op_class) if node.op else None,
         "Module": "/".join(node.module),
         "Inside": node.parent,
         "Provider": node.provider,
         "Precision": node.dtype,
+        "Tensor cores": {True: "Yes", False: "No", None: None}[layer.tensor_cores],
     })  # fmt: skip
     if node.source_nodes != [node.name]:
         guessed = ", guessed from the name" if node.source_rule == "name" else ""
@@ -207,6 +226,11 @@ def _sections(
         "Bytes in one call",
         [(label, size(value)) for label, value in sizes.items() if value is not None],
     )
+    yield "Work", _known({
+        "MACs": f"{node.macs:,}" if node.macs else None,
+        "Intensity": f"{significant(node.flops_per_byte)} FLOP per byte" if node.flops_per_byte else None,
+        "Achieved": rate(node.flops_per_second) if node.flops_per_second else None,
+    })  # fmt: skip
     yield "From the file", list(node.attributes.items())
 
 
@@ -231,13 +255,9 @@ def _known(fields: Mapping[str, str | None]) -> list[tuple[str, str]]:
 
 
 def _tensor(tensor: Tensor) -> tuple[str, str]:
-    return "", "\n".join(filter(None, (str(tensor), tensor.layout, tensor.name)))
-
-
-def _dims(tensor: Tensor) -> str | None:
-    if tensor.shape is None:
-        return None
-    return "×".join("?" if dim is None else str(dim) for dim in tensor.shape) or "scalar"
+    return "", "\n".join(
+        filter(None, (str(tensor) + " (constant)" * tensor.constant, tensor.layout, tensor.name))
+    )
 
 
 def _bytes(node: Node) -> int | None:

@@ -13,3 +13,4 @@ def _folder(name: str) -> Path:
 
 DEFAULT_THEME = _folder("themes") / "default"
 CONTENT = _folder("content")
+LICENCES = CONTENT / "licences.txt"

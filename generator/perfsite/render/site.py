@@ -13,10 +13,10 @@ from perfsite.render import document, prose, vega
 from perfsite.render.assets import Linked
 from perfsite.render.errors import RenderError
 from perfsite.render.pages import inputs, model, overview, recording
-from perfsite.render.resources import CONTENT
+from perfsite.render.resources import LICENCES
 from perfsite.render.theme import Theme
 from perfsite.render.view import Page
-from perfsite.schema import Entry, Index, Model, Note, Recording
+from perfsite.schema import Entry, Index, Model, Note, Peaks, Recording
 
 DEFAULT_TITLE = "Performance report"
 File: TypeAlias = tuple[str, bytes]
@@ -38,6 +38,7 @@ class Job:
     is_model: bool
     document: bytes
     notes: list[Note]
+    peaks: list[Peaks]
 
     @property
     def path(self) -> str:
@@ -60,7 +61,14 @@ class Rendered:
 def plan(index: Index, documents: Mapping[str, bytes], theme: Path | None) -> Plan:
     site = Site(index.title or DEFAULT_TITLE, theme, uuid4().hex)
     jobs = [
-        Job(site, entry, is_model, documents[entry.data], _notes_beside(entry, index.notes))
+        Job(
+            site,
+            entry,
+            is_model,
+            documents[entry.data],
+            _notes_beside(entry, index.notes),
+            index.peaks,
+        )
         for is_model, entries in ((False, index.recordings), (True, index.models))
         for entry in entries
     ]
@@ -71,7 +79,7 @@ def shared_files(plan: Plan) -> Iterator[File]:
     theme = _theme(plan.site)
     for asset in (theme.styles, theme.scripts, vega.bundle()):
         yield asset.path, asset.content
-    yield "assets/licences.txt", (CONTENT / "licences.txt").read_bytes()
+    yield "assets/licences.txt", LICENCES.read_bytes()
     yield ".nojekyll", b""
 
 
@@ -82,7 +90,9 @@ def entry_page(job: Job) -> Rendered:
         if job.is_model:
             page = model.page(title, doc := msgspec.json.decode(job.document, type=Model))
         else:
-            page = recording.page(title, doc := msgspec.json.decode(job.document, type=Recording))
+            page = recording.page(
+                title, doc := msgspec.json.decode(job.document, type=Recording), job.peaks
+            )
     except (LookupError, ValueError, ArithmeticError) as error:
         raise RenderError(
             f"{job.entry.id}: its intermediate JSON cannot be drawn ({type(error).__name__}: {error}). "

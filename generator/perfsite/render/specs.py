@@ -185,3 +185,30 @@ def level(x_axis: str, y_axis: str) -> Spec:
         )
     )
     return _finish(chart, 90)
+
+
+@cache
+def scatter(roofs: bool) -> Spec:
+    """Rows: intensity, rate, color, and size for a point or roof for a line."""
+    import altair as alt
+
+    scale = alt.Scale(type="log", nice=False, padding=16)
+    axis = alt.Axis(format=_NUMBER, tickCount=4)
+    base = _base().encode(
+        x=alt.X(
+            "intensity:Q",
+            title="Arithmetic intensity (FLOP per byte, log scale)",
+            scale=scale,
+            axis=axis,
+        ),
+        y=alt.Y("rate:Q", title="Achieved (TFLOP/s, log scale)", scale=scale, axis=axis),
+        color=_fill(),
+    )
+    points = base.mark_circle(opacity=0.75, stroke="var(--card)").encode(
+        size=alt.Size("size:Q", scale=None)
+    )
+    layers = [points.transform_filter("isValid(datum.size)")]
+    if roofs:
+        lines = base.mark_line(strokeWidth=1.5).encode(detail="roof:N")
+        layers.insert(0, lines.transform_filter("isValid(datum.roof)"))
+    return _finish(alt.layer(*layers), 300)

@@ -19,6 +19,7 @@ CellType: TypeAlias = Literal[
     "bytes",
     "count",
     "number",
+    "amount",
     "share",
 ]
 

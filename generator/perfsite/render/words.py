@@ -18,8 +18,20 @@ CLASSES = {
     "control": "Control flow",
     "other": "Other",
 }
+PRECISIONS = {
+    name: f"precision-{color}"
+    for color, names in {
+        "wide": ("fp64", "fp32"),
+        "tf32": ("tf32",),
+        "fp16": ("fp16",),
+        "bf16": ("bf16",),
+        "int8": ("int8", "uint8"),
+        "narrow": ("fp8", "fp4", "int4", "uint4"),
+    }.items()
+    for name in names
+}
 _RUNTIMES = {"onnxruntime": "ONNX Runtime", "tensorrt": "TensorRT"}
-_TIMES = {"launch": "Host time", "device": "GPU time"}
+_TIMES = {"launch": "Host time", "device": "GPU time", "total": "Total time"}
 
 
 def runtime(doc: Recording) -> str:
@@ -28,11 +40,6 @@ def runtime(doc: Recording) -> str:
 
 def providers(doc: Recording) -> list[str]:
     return [row.key for row in doc.rollups.get("provider", []) if row.key]
-
-
-def noun(doc: Recording) -> str:
-    """What this runtime's users call a node."""
-    return "layer" if doc.runtime == "tensorrt" else "node"
 
 
 def time_label(doc: Recording) -> str:
@@ -47,6 +54,10 @@ def has_device_times(doc: Recording) -> bool:
 
 def op_class(name: str) -> str:
     return CLASSES.get(name, name)
+
+
+def precision_color(name: str | None) -> str:
+    return PRECISIONS.get(name or "", "idle")
 
 
 def link(**state: str) -> str:

@@ -3,8 +3,19 @@
 A released field keeps its name and meaning. A new one needs a default, so that older folders open.
 """
 
-from perfsite.schema.common import Finding, Kernel, Node, Rollup, Spread, Stats, Tensor, main_class
-from perfsite.schema.index import FORMAT, Entry, Index, Input, Note, Status
+from perfsite.schema.common import (
+    Finding,
+    Kernel,
+    Layer,
+    Node,
+    Rollup,
+    Spread,
+    Stats,
+    Tensor,
+    main_class,
+    precision,
+)
+from perfsite.schema.index import FORMAT, Entry, Index, Input, Note, Peaks, Status
 from perfsite.schema.model import Model
 from perfsite.schema.recording import (
     Bin,
@@ -31,10 +42,12 @@ __all__ = [
     "Input",
     "Iterations",
     "Kernel",
+    "Layer",
     "Memory",
     "Model",
     "Node",
     "Note",
+    "Peaks",
     "Point",
     "Recording",
     "Rollup",
@@ -47,4 +60,5 @@ __all__ = [
     "Step",
     "Tensor",
     "main_class",
+    "precision",
 ]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+_PRECISIONS = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "double": "fp64"}
 _COUNTER = re.compile(r"(?:^|(?<=[._]))\d+(?=$|\.)")
 
 
@@ -14,6 +15,13 @@ class Tensor(Struct, kw_only=True):
     dtype: str | None = None
     shape: list[int | str | None] | None = None
     layout: str | None = None
+    constant: bool = False  # known to be a weight or a constant
+
+    @property
+    def dims(self) -> str | None:
+        if self.shape is None:
+            return None
+        return "×".join("?" if dim is None else str(dim) for dim in self.shape) or "scalar"
 
     def __str__(self) -> str:
         dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
@@ -45,6 +53,19 @@ class Spread(Struct, kw_only=True):
     max: float
 
 
+class Layer(Struct, kw_only=True):
+    """How a compiler chose to run a node."""
+
+    type: str | None = None  # as the file spells it
+    family: str | None = None  # types that do the same job share one
+    tactic: str | None = None
+    stream: int | None = None
+    origin: str | None = None  # why a reformat was inserted
+    idioms: list[str] = []  # known patterns within a generated kernel
+    tensor_cores: bool | None = None
+    profile: int = 0  # the optimisation profile it belongs to
+
+
 class Node(Struct, kw_only=True):
     id: str  # unique in its document; the name wherever that is unique
     name: str
@@ -59,6 +80,10 @@ class Node(Struct, kw_only=True):
     activation_bytes: int | None = None
     parameter_bytes: int | None = None
     output_bytes: int | None = None
+    macs: int | None = None  # in one call; a multiply-add is one
+    flops_per_byte: float | None = None
+    flops_per_second: float | None = None
+    layer: Layer | None = None
     attributes: dict[str, str] = {}
     source_nodes: list[str] = []
     source_rule: str | None = None  # "name": guessed from the node's own name
@@ -69,6 +94,11 @@ class Node(Struct, kw_only=True):
     total_us: float | None = None  # with the nodes it encloses
     device_us: float | None = None
     calls: float | None = None  # mean per iteration
+
+    @property
+    def kind(self) -> str | None:
+        """The op, or for a layer its family, since generated kernels each have an op of their own."""
+        return (self.layer and self.layer.family) or self.op
 
     @property
     def block(self) -> list[str]:
@@ -116,3 +146,10 @@ def main_class(nodes: list[Node]) -> str:
     for node in nodes:
         weights[node.op_class] += round(1000 * max(node.time_us or 0, node.device_us or 0)) + 1
     return weights.most_common(1)[0][0]
+
+
+def precision(dtype: str | None) -> str | None:
+    """A tensor type's short name: fp32 for float, fp8 for any 8-bit float."""
+    if dtype and (narrow := re.match(r"float([48])e", dtype)):
+        return f"fp{narrow[1]}"
+    return _PRECISIONS.get(dtype or "", dtype)

@@ -33,6 +33,14 @@ class Note(Struct, kw_only=True):
     markdown: str
 
 
+class Peaks(Struct, kw_only=True):
+    """A device's limits, from perfsite.toml. An empty name stands for any device."""
+
+    name: str
+    bandwidth_gbs: float
+    tflops: dict[str, float]  # by precision
+
+
 class Index(Struct, kw_only=True):
     format: int
     generator: str | None = None
@@ -42,3 +50,4 @@ class Index(Struct, kw_only=True):
     models: list[Entry] = []
     comparisons: list[Entry] = []
     notes: list[Note] = []
+    peaks: list[Peaks] = []

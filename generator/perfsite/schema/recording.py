@@ -30,7 +30,7 @@ class Bin(Struct, kw_only=True):
 class Iterations(Struct, kw_only=True):
     count: int | None = None  # with warm-up and failed ones
     warmup: int | None = None
-    warmup_method: Literal["detected", "given"] | None = None
+    warmup_method: Literal["detected", "given", "stated"] | None = None
     failed: int | None = None
     steady: int | None = None  # those behind the headline figures
     replayed: int | None = None  # ran as a captured graph, with no node events
@@ -102,9 +102,16 @@ class Memory(Struct, kw_only=True):
 
 class Recording(Struct, kw_only=True):
     runtime: str
-    time_basis: Literal["host", "launch", "device"] | None = None  # what time_us measures
+    profiler: Literal["calls", "layers"] = "calls"  # every call was timed, or each layer on average
+    time_basis: Literal["host", "launch", "device", "total"] | None = None  # what time_us measures
+    node_iterations: int | None = None  # how many stand behind time_us
+    inspected: bool = False  # there is a description of the engine
+    partition: int = 0  # its place among the engines that a model was split into
     iterations: Iterations = field(default_factory=Iterations)
     latency_us: Stats | None = None
+    latency_profiled: bool = False  # measured while the profiler ran
+    phases_us: dict[str, Stats] = {}  # host, enqueue, h2d, d2h
+    throughput_qps: float | None = None
     budget: Budget | None = None
     load_us: float | None = None
     initialization_us: float | None = None
@@ -124,3 +131,8 @@ class Recording(Struct, kw_only=True):
     kernels: list[Kernel] = []
     facts: dict[str, str] = {}
     findings: list[Finding] = []
+
+    @property
+    def noun(self) -> str:
+        """What this runtime's users call a node."""
+        return "layer" if self.profiler == "layers" else "node"

@@ -55,3 +55,15 @@ def percent(share: float | None) -> str:
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def rate(flops: float | None) -> str:
+    if flops is None:
+        return UNKNOWN
+    unit, factor = fitting_unit(flops, _COUNT_UNITS)
+    return f"{significant(flops / factor)} {unit}FLOP/s"
+
+
+def shortened(text: str, most: int = 70) -> str:
+    """Cut in the middle, since both ends of a name tell it apart."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"

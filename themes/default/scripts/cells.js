@@ -1,7 +1,7 @@
 // How each type of table cell is drawn, sorted and exported.
 
 import { h, swatch } from "./dom.js";
-import { count, duration, percent, size } from "./units.js";
+import { amount, count, duration, percent, size } from "./units.js";
 
 /** @typedef {{label: string, type: string, hint?: string, minor?: boolean}} Column */
 /** @typedef {{cells: unknown[], href?: string, cls?: string, search?: string}} Row */
@@ -11,7 +11,7 @@ import { count, duration, percent, size } from "./units.js";
 const TAIL = 18;
 
 /** @type {Record<string, (value: number) => string>} */
-const NUMBERS = { time: duration, bytes: size, count, number: count, share: percent };
+const NUMBERS = { time: duration, bytes: size, count, number: count, amount, share: percent };
 
 /** @param {Column} column */
 export function isNumeric(column) {

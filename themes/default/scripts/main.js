@@ -4,13 +4,16 @@ import { startAppearance } from "./appearance.js";
 import { mountBreakdown } from "./breakdown.js";
 import { mountChart } from "./chart.js";
 import { all } from "./dom.js";
-import { mountSelection } from "./selection.js";
+import { Graph } from "./graph.js";
+import { addTools } from "./graph-tools.js";
+import { mountSelection, subsetOf } from "./selection.js";
 import { get, set, watch } from "./state.js";
 import { Table } from "./table.js";
 
 /**
  * @typedef {import("./selection.js").Nodes & {
  *   charts: Record<string, import("./chart.js").Chart>,
+ *   graph: import("./graph-picture.js").Drawing | null,
  *   tables: Record<string, import("./table.js").Data>,
  * }} Data
  */
@@ -67,6 +70,8 @@ function mountTables(data) {
 
 /** Drawing moves things, so go to the link's target once more when it is done. */
 function revealTarget() {
+  const graph = document.getElementById("graph");
+  if (graph && ["node", "view", "color"].some(get)) return graph.scrollIntoView();
   const row = document.querySelector("tr.selected");
   if (row) return row.scrollIntoView({ block: "center" });
   const views = { show: "nodes", q: "nodes", module: "breakdown", by: "breakdown" };
@@ -85,6 +90,10 @@ async function start() {
     const table = mountTables(data).get("nodes");
     all("[data-tabs]").forEach(mountTabs);
     if (table) mountSelection(table, all("[data-panel]")[0], data);
+    for (const element of all("[data-graph]")) {
+      const subset = (/** @type {string} */ key) => subsetOf(data, key)?.nodes ?? null;
+      if (data.graph) addTools(element, new Graph(element, data.graph, data.nodes, subset));
+    }
     for (const element of all("[data-breakdown]")) {
       if (data.breakdown) {
         mountBreakdown(

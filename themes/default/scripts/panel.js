@@ -5,7 +5,7 @@ import { link, set } from "./state.js";
 import { cutMiddle, duration } from "./units.js";
 
 /** @typedef {[string, [string, string][]]} Section */
-/** @typedef {{id: string, name: string, cls: string, sections: Section[], samples?: number[]}} Detail */
+/** @typedef {{id: string, name: string, cls: string, sections: Section[], timed?: boolean, samples?: number[]}} Detail */
 /** @typedef {{label: string, nodes: number[]}} Selection */
 /** @typedef {{nodes: Detail[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
 
@@ -66,6 +66,15 @@ function drawLinks(heading, links) {
 }
 
 /**
+ * @param {string} label
+ * @param {string} selector what to scroll to; no button if the page has none
+ */
+function jump(label, selector) {
+  const go = () => document.querySelector(selector)?.scrollIntoView({ block: "center" });
+  return document.querySelector(selector) && button(label, go);
+}
+
+/**
  * @param {HTMLElement} panel
  * @param {Nodes} data
  * @param {number} index
@@ -90,7 +99,13 @@ export function drawPanel(panel, { nodes, edges, selections }, index) {
       h("h2", {}, swatch(`class-${node.cls}`), node.name),
       button("×", () => set({ node: null }), { class: "icon", "aria-label": "Close" }),
     ),
-    h("div", { class: "tools" }, copy),
+    h(
+      "div",
+      { class: "tools" },
+      copy,
+      jump("Show in graph", "[data-graph]"),
+      jump("Show in table", "tr.selected, #nodes:not(:has(tr.selected))"),
+    ),
     ...first,
     ...(node.samples ? sparkline(node.samples) : []),
     ...drawLinks("Findings", findings),

@@ -9,6 +9,16 @@ import { cutMiddle } from "./units.js";
 /** @typedef {import("./panel.js").Nodes & {breakdown: import("./breakdown.js").Breakdown | null}} Nodes */
 
 /**
+ * The nodes that a `show` key names.
+ * @param {Nodes} data
+ * @param {string} key
+ */
+export function subsetOf(data, key) {
+  if (Object.hasOwn(data.selections, key)) return data.selections[key];
+  return data.breakdown && moduleSelection(data.breakdown, key);
+}
+
+/**
  * @param {import("./table.js").Table} table
  * @param {Nodes} data
  */
@@ -26,9 +36,7 @@ function followSubset(table, data) {
     const key = get("show") ?? "";
     if (key === shown) return;
     shown = key;
-    const subset = Object.hasOwn(data.selections, key)
-      ? data.selections[key]
-      : data.breakdown && moduleSelection(data.breakdown, key);
+    const subset = subsetOf(data, key);
     table.narrow(subset?.nodes ?? null);
     chip.hidden = !subset;
     chip.textContent = `${cutMiddle(subset?.label ?? "", 90)} ×`;

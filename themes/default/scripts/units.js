@@ -34,6 +34,11 @@ export function count(value) {
   return value.toLocaleString("en-US", { maximumFractionDigits: 2 });
 }
 
+/** @param {number} value */
+export function amount(value) {
+  return value < 999.5 ? String(Math.round(value)) : scaled(value, ["", "k", "M", "G", "T"]);
+}
+
 /** @param {number} share */
 export function percent(share) {
   if (share > 0 && share < 0.0005) return "<0.1%";

@@ -1,7 +1,7 @@
 """Findings. A new one is a function listed here and a text in content/rules/<id>.md."""
 
 from perfsite import schema
-from perfsite.analysis.rules import caveats, speed
+from perfsite.analysis.rules import caveats, engine, measurement, speed
 from perfsite.domain import Capture
 
 _RECORDING_RULES = (
@@ -13,7 +13,27 @@ _RECORDING_RULES = (
     caveats.no_latency,
     caveats.single_sample,
     caveats.unstable_latency,
-    caveats.names_only,
+    measurement.summed_times,
+    measurement.profiled_latency,
+    measurement.names_only,
+    measurement.missing_files,
+    measurement.several_profiles,
+    measurement.dynamic_shapes,
+    measurement.unstable_compute,
+    measurement.enqueue_bound,
+    measurement.transfer_bound,
+    measurement.several_engines,
+    engine.int8_float_output,
+    engine.unfused_qdq,
+    engine.type_changing_reformat,
+    engine.reformat_overhead,
+    engine.no_tensor_cores,
+    engine.gemm_no_tensor_cores,
+    engine.unaligned_channels,
+    engine.shape_cast_layers,
+    engine.kgen_heavy,
+    engine.unfused_attention,
+    engine.unfused_qkv,
     speed.hot_spot,
     speed.hot_op,
     speed.hot_module,
@@ -32,7 +52,7 @@ _RECORDING_RULES = (
 
 def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Finding]:
     """By time at stake. Those with none follow, warnings first."""
-    findings = [caveats.from_gap(gap) for gap in capture.gaps]
+    findings = [caveats.from_gap(gap) for gap in {g.rule: g for g in capture.gaps}.values()]
     findings += filter(None, (rule(doc) for rule in _RECORDING_RULES))
     return sorted(
         findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")

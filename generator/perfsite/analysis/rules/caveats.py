@@ -12,6 +12,8 @@ _GAP_TITLES = {
     "damaged-events": "Some events are unreadable",
     "event-cap": "The profiler's event limit was reached",
     "no-iterations": "No inference was recorded",
+    "run-failed": "The run failed",
+    "layer-mismatch": "The profile and the layer info do not match",
 }
 _UNSTABLE_SPREAD = 0.15
 
@@ -112,18 +114,19 @@ def no_latency(doc: Recording) -> Finding | None:
 
 
 def single_sample(doc: Recording) -> Finding | None:
-    samples = len(doc.samples.iterations) if doc.samples else doc.iterations.steady
-    if samples != 1 or doc.iterations.replayed:
+    if doc.node_iterations != 1 or doc.iterations.replayed:
         return None
     cold = doc.iterations.count == 1 and doc.time_basis != "device"
     return caveat(
         "single-sample",
         "warning",
-        "Node times rest on one iteration",
+        f"{doc.noun.capitalize()} times rest on one iteration",
         "It may include one-time setup, and the spread is unknown."
         if cold
         else "The spread is unknown.",
-        "Record at least 20 iterations.",
+        "Profile more iterations, with --iterations=100 --separateProfileRun."
+        if doc.profiler == "layers"
+        else "Record at least 20 iterations.",
     )
 
 
@@ -131,6 +134,8 @@ def unstable_latency(doc: Recording) -> Finding | None:
     latency = doc.latency_us
     shapes_differ = (doc.iterations.distinct_shapes or 0) > 1 and not doc.shapes
     if not latency or latency.p25 is None or latency.p75 is None or shapes_differ:
+        return None
+    if doc.profiler == "layers":  # trtexec has a stricter test of its own
         return None
     if doc.iterations.concurrent or latency.p75 - latency.p25 <= _UNSTABLE_SPREAD * latency.median:
         return None
@@ -141,16 +146,4 @@ def unstable_latency(doc: Recording) -> Finding | None:
         f"The middle half of the iterations runs from {duration(latency.p25)} to "
         f"{duration(latency.p75)}.",
         "Do not trust a small difference.",
-    )
-
-
-def names_only(doc: Recording) -> Finding | None:
-    if doc.runtime != "tensorrt" or not doc.nodes or any(node.op for node in doc.nodes):
-        return None
-    return caveat(
-        "names-only",
-        "info",
-        "Only the layers' names are known",
-        "There are no types, tensors or precisions.",
-        "Build the engine with --profilingVerbosity=detailed and add --exportLayerInfo.",
     )

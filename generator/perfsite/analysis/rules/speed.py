@@ -6,9 +6,13 @@ from collections.abc import Callable
 from perfsite.analysis.rules.stake import Stake, cost, has_device_times, total, weigh
 from perfsite.domain.providers import is_accelerator
 from perfsite.schema import Finding, Node, Recording, main_class
-from perfsite.schema.units import duration, plural
+from perfsite.schema.units import duration, plural, shortened
 
-_TINY_US = 20
+# By what the times measure: the limit in µs, the fewest calls, the least share, and the advice.
+_TINY = {
+    "host": (20, 50, 0.05, "Use static shapes and graph optimisation, so they fold or fuse."),
+    "device": (5, 20, 0.2, "Launch them as one captured graph, or use a larger batch."),
+}
 _FEWEST_TO_RANK = 8  # among fewer nodes, one is bound to look hot
 _LAYOUT_OPS = ("Transpose", "ReorderInput", "ReorderOutput")
 _CLASS_ADVICE = {
@@ -23,23 +27,35 @@ _CLASS_ADVICE = {
 
 def hot_spot(doc: Recording) -> Finding | None:
     on_device = has_device_times(doc.nodes)
-    floor = max(0.1, 3 / max(len(doc.nodes), 1)) * total(doc, on_device)
+    floor = max(0.05, 3 / max(len(doc.nodes), 1)) * total(doc, on_device)
     hot = weigh(doc, lambda node: cost(node, on_device) >= floor and _has_own_work(node))
     if not _can_rank(doc) or not hot.nodes:
         return None
     first = hot.nodes[0]
-    title = f"{hot.count} dominate" if len(hot.nodes) > 1 else "One node dominates"
-    detail = f"The slowest is {first.name} at {duration(cost(first, on_device))}."
-    return hot.finding("hot-spot", title, detail, _advice(hot.nodes[:1]), "info")
+    title = f"{hot.count} stand out" if len(hot.nodes) > 1 else f"One {doc.noun} stands out"
+    detail = f"The slowest is {shortened(first.name)} at {duration(cost(first, on_device))}."
+    return hot.finding(
+        "hot-spot",
+        title,
+        detail,
+        _advice(hot.nodes[:1]),
+        "warning" if cost(first, on_device) >= 0.1 * total(doc, on_device) else "info",
+    )
 
 
 def hot_op(doc: Recording) -> Finding | None:
-    op, hot = _largest(doc, lambda node: node.op if _has_own_work(node) else None)
+    op, hot = _largest(doc, lambda node: node.kind if _has_own_work(node) else None)
     if not _can_rank(doc) or not hot.reaches(0.25) or len(hot.nodes) < 2:
         return None
     precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
     detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
-    return hot.finding("hot-op", f"Costliest op: {op}", detail, _advice(hot.nodes), "info")
+    return hot.finding(
+        "hot-op",
+        f"Costliest {'type' if doc.noun == 'layer' else 'op'}: {op}",
+        detail,
+        _advice(hot.nodes),
+        "info",
+    )
 
 
 def hot_module(doc: Recording) -> Finding | None:
@@ -61,7 +77,9 @@ def opaque_subgraph(doc: Recording) -> Finding | None:
         "opaque-subgraph",
         f"Time is hidden in {plural(len(opaque.nodes), 'compiled subgraph')}",
         "Each has one time for all the operators inside it.",
-        "Use the provider's own profiler to look inside.",
+        "Build with TensorRT 10 or later, which times each kernel, or trace it with Nsight Systems."
+        if doc.profiler == "layers"
+        else "Use the provider's own profiler to look inside.",
         "info",
     )
 
@@ -118,7 +136,7 @@ def layout_overhead(doc: Recording) -> Finding | None:
 
 
 def cast_op(doc: Recording) -> Finding | None:
-    casts = weigh(doc, lambda node: node.op == "Cast")
+    casts = weigh(doc, lambda node: node.op == "Cast" and not node.layer)
     if not casts.reaches(0.01):
         return None
     advice = "Keep neighbouring nodes in one type, and feed inputs in the type the model uses."
@@ -140,16 +158,16 @@ def python_op(doc: Recording) -> Finding | None:
 
 
 def tiny_nodes(doc: Recording) -> Finding | None:
-    tiny = weigh(doc, lambda node: node.calls and (node.time_us or 0) < _TINY_US * node.calls)
-    calls = round(sum(node.calls or 0 for node in tiny.nodes))
-    if doc.time_basis != "host" or calls < 50 or not tiny.reaches(0.05):
+    if doc.time_basis not in _TINY:
         return None
-    return tiny.finding(
-        "tiny-nodes",
-        f"{calls:,} calls take under {_TINY_US} µs each",
-        "At that size most of the time is overhead, the profiler's included.",
-        "Give the model static shapes and turn on graph optimisation, so they fold or fuse.",
-    )
+    limit_us, fewest, share, advice = _TINY[doc.time_basis]
+    tiny = weigh(doc, lambda node: 0 < (node.time_us or 0) < limit_us * (node.calls or 1))
+    calls = round(sum(node.calls or 1 for node in tiny.nodes))
+    if calls < fewest or not tiny.reaches(share):
+        return None
+    title = f"{calls:,} calls take under {limit_us} µs each"
+    detail = "At that size most of the time is overhead, the profiler's included."
+    return tiny.finding("tiny-nodes", title, detail, advice)
 
 
 def outside_nodes(doc: Recording) -> Finding | None:
@@ -207,7 +225,7 @@ def _advice(nodes: list[Node]) -> str:
         return _CLASS_ADVICE.get(op_class, "Look at its input sizes, and for a cheaper equivalent.")
     if slowest.dtype in ("fp32", "fp64") and slowest.provider == "CPU":
         return "Try int8 quantisation, and check the number of intra-op threads."
-    if slowest.dtype in ("fp32", "fp64"):
+    if slowest.dtype in ("fp32", "fp64", "tf32"):
         return "Try fp16 or int8."
     if slowest.dtype in ("fp16", "bf16"):
         return "Try 8-bit quantisation, or smaller layers or inputs."

@@ -16,13 +16,18 @@ class Stake:
     nodes: list[Node]  # slowest first
     time_us: float | None
     share: float | None
+    noun: str = "node"
 
     @property
     def count(self) -> str:
-        return plural(len(self.nodes), "node")
+        return plural(len(self.nodes), self.noun)
 
     def reaches(self, share: float) -> bool:
         return bool(self.nodes) and (self.share or 0) >= share
+
+    def matters(self, share: float) -> bool:
+        """Like `reaches`, but with no times to go by, any node matters."""
+        return bool(self.nodes) and (self.share is None or self.share >= share)
 
     def finding(
         self,
@@ -63,6 +68,6 @@ def weigh(doc: Recording, test: Callable[[Node], object]) -> Stake:
     on_device = has_device_times(chosen)
     chosen.sort(key=lambda node: -cost(node, on_device))
     if not (whole := total(doc, on_device)):
-        return Stake(chosen, None, None)
+        return Stake(chosen, None, None, doc.noun)
     time_us = sum(cost(node, on_device) for node in chosen)
-    return Stake(chosen, stats.number(time_us), round(time_us / whole, 5))
+    return Stake(chosen, stats.number(time_us), round(time_us / whole, 5), doc.noun)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from perfsite.domain import Capture, Gap, InputError, Memory
+from perfsite.domain import Capture, Gap, InputError, Memory, Outline
 from perfsite.readers import limits
 from perfsite.readers.json_records import Damage
 from perfsite.readers.ort import calls, events, kernels, naming, webgpu
@@ -24,14 +24,15 @@ def sniff(head: bytes) -> bool:
     return all(pattern.search(head) for pattern in (_CATEGORY, _MARK, _DURATION))
 
 
-def names(source: Source) -> list[str]:
+def outline(source: Source) -> Outline:
     """The first nodes that ran on a browser's GPU, which a file of GPU timings would name."""
     head = source.head()
     if b"JsExecutionProvider" not in head and b"WebGpuExecutionProvider" not in head:
-        return []
+        return Outline()
     sessions, _ = events.decode(islice(source.chunks(), 2))
     found = (naming.describe(events.NodeKey(*key)) for key in sessions[0].node_keys)
-    return [node.name for node in found if node.provider in ("Js", "WebGpu")][: limits.NAME_SAMPLE]
+    names = tuple(node.name for node in found if node.provider in ("Js", "WebGpu"))
+    return Outline(names[: limits.NAME_SAMPLE])
 
 
 def is_console_with_profile(source: Source) -> bool:
@@ -39,8 +40,8 @@ def is_console_with_profile(source: Source) -> bool:
     return webgpu.is_console(source.head()) and any(map(sniff, source.chunks()))
 
 
-def console_names(source: Source) -> list[str]:
-    return [node.name for node in read(source)[0].graph.nodes if node.name]
+def console_outline(source: Source) -> Outline:
+    return webgpu.outline(read(source)[0])
 
 
 def read(source: Source) -> list[Capture]:

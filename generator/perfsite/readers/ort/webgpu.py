@@ -17,6 +17,7 @@ from perfsite.domain import (
     InputError,
     Node,
     Operands,
+    Outline,
     Tensor,
     Timings,
 )
@@ -186,5 +187,11 @@ def read_timestamps(source: Source) -> list[Capture]:
     return [capture]
 
 
-def timestamp_names(source: Source) -> list[str]:
-    return [node.name for node in read_timestamps(source)[0].graph.nodes if node.name]
+def outline(capture: Capture) -> Outline:
+    return Outline(
+        tuple(node.name for node in capture.graph.nodes if node.name)[: limits.NAME_SAMPLE]
+    )
+
+
+def timestamps_outline(source: Source) -> Outline:
+    return outline(read_timestamps(source)[0])

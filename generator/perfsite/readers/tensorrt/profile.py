@@ -1,16 +1,17 @@
 """Reads per-layer times: `trtexec --exportProfile`."""
 
 import re
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
 
-from perfsite.domain import Averages, Capture, Gap, Graph, InputError, Node
+from perfsite.domain import Averages, Capture, Floats, Gap, InputError, Outline
 from perfsite.readers import limits
 from perfsite.readers.columns import LONGEST_US
-from perfsite.readers.json_records import Records, requote
+from perfsite.readers.json_records import Damage, Records, requote
 from perfsite.readers.source import Source
-from perfsite.readers.tensorrt import RUNTIME
+from perfsite.readers.tensorrt import RUNTIME, engine
 
 _START = re.compile(
     rb'\[\s*\{\s*"count"\s*:\s*\d+\s*\}\s*\]|\{[^{}]*"averageMs"\s*:|"timeMs"\s*:[^{}]*"averageMs"'
@@ -33,8 +34,8 @@ def sniff(head: bytes) -> bool:
     return _START.search(head[:65536]) is not None
 
 
-def names(source: Source) -> list[str]:
-    return [node.name for node in read(source)[0].graph.nodes]
+def outline(source: Source) -> Outline:
+    return engine.outline([node.name for node in read(source)[0].graph.nodes])
 
 
 def read(source: Source) -> list[Capture]:
@@ -44,24 +45,31 @@ def read(source: Source) -> list[Capture]:
         rows += batch
         limits.check_nodes(len(rows) - 1)
     layers = [row for row in rows if row.name is not None]
-    if not layers:
+    mean = plausible([row.average_ms for row in layers], 1000)
+    median = plausible([row.median_ms for row in layers], 1000)
+    count = rows[0].count if rows else None
+    return [
+        capture(Averages([row.name or "" for row in layers], count, mean, median), records.damage)
+    ]
+
+
+def plausible(times: Iterable[float | None], unit_us: float = 1) -> Floats:
+    """In microseconds, with NaN for what no clock could have measured."""
+    values = np.array(list(times), np.float64)
+    return np.where((values >= 0) & (values < LONGEST_US / unit_us), values, np.nan) * unit_us
+
+
+def capture(averages: Averages, damage: Damage) -> Capture:
+    if not averages.names:
         raise InputError(
             "It lists no layer. Run trtexec with --exportProfile and --separateProfileRun, "
             "and let it finish at least one iteration."
         )
-    mean, median = np.array([(row.average_ms, row.median_ms) for row in layers], float).T
-    mean, median = (
-        np.where((ms >= 0) & (ms < LONGEST_US / 1000), ms, np.nan) * 1000 for ms in (mean, median)
-    )
-    capture = Capture(
-        runtime=RUNTIME,
-        graph=Graph([Node(name=row.name or "", op=None) for row in layers]),
-        averages=Averages(rows[0].count, mean, median),
-    )
-    if records.damage.cut_off or records.damage.lost:
-        cause = f"The profile is cut off or damaged; its {len(layers):,} complete layers are used."
-        capture.gaps.append(Gap("truncated", cause, "Export it again with --exportProfile."))
-    return [capture]
+    result = Capture(runtime=RUNTIME, graph=engine.graph(averages.names, None), averages=averages)
+    if damage.cut_off or damage.lost:
+        cause = f"The profile is cut off or damaged; its {len(averages.names):,} complete layers are used."
+        result.gaps.append(Gap("truncated", cause, "Export it again."))
+    return result
 
 
 def _repair(text: str) -> str:

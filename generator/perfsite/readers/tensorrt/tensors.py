@@ -13,10 +13,10 @@ _DTYPES = {
 _DTYPE = re.compile(rf"\b({'|'.join(_DTYPES)}|u?int(?:4|8|16|32|64))\b", re.IGNORECASE)
 
 
-def parse(entries: Any) -> tuple[Tensor, ...]:
-    if not isinstance(entries, list):
-        return ()
-    return tuple(_tensor(entry) for entry in entries if isinstance(entry, dict))
+def parse(entries: Any, stand_in: str) -> tuple[Tensor, ...]:
+    """A tensor with no name is called after `stand_in` and its place."""
+    listed = ({"Name": entry} if isinstance(entry, str) else entry for entry in entries or ())
+    return tuple(_tensor(entry, f"{stand_in}{place}") for place, entry in enumerate(listed))
 
 
 def dtype(text: Any) -> str | None:
@@ -29,14 +29,14 @@ def shape(dims: Any) -> tuple[int | None, ...] | None:
     """A dynamic dimension is written as -1."""
     if not isinstance(dims, list):
         return None
-    return tuple(dim if isinstance(dim, int) and 0 <= dim < 2**62 else None for dim in dims)
+    return tuple(dim if isinstance(dim, int) and 0 <= dim < 2**62 else None for dim in dims[:16])
 
 
-def _tensor(entry: dict[str, Any]) -> Tensor:
+def _tensor(entry: dict[str, Any], stand_in: str) -> Tensor:
     combined = entry.get("Format/Datatype")
     layout = entry.get("Format") or combined
     return Tensor(
-        name=str(entry.get("Name") or "") or None,
+        name=str(entry.get("Name") or stand_in),
         dtype=dtype(entry.get("Datatype") or entry.get("DataType") or combined),
         shape=shape(entry.get("Dimensions")),
         layout=layout if isinstance(layout, str) and " " in layout else None,

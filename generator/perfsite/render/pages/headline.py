@@ -6,8 +6,8 @@ from heapq import nlargest
 
 from perfsite.render import words
 from perfsite.render.view import Figure
-from perfsite.schema import Node, Recording, Stats
-from perfsite.schema.units import duration, percent, plural, size
+from perfsite.schema import Node, Recording, Rollup, Stats
+from perfsite.schema.units import duration, percent, plural, significant, size
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,12 +20,16 @@ class BudgetLine:
 
 def figures(doc: Recording) -> Iterator[Figure]:
     yield _latency(doc)
+    if doc.throughput_qps:
+        yield Figure("Throughput", f"{significant(doc.throughput_qps)}/s", "queries")
     if doc.device_busy_us and doc.time_basis != "device":
         yield Figure("GPU busy", duration(doc.device_busy_us.median), "median per iteration")
     if doc.nodes:
         yield _nodes(doc)
     if doc.iterations.count:
         yield _iterations(doc)
+    if doc.inspected and (by_precision := doc.rollups.get("dtype")) and by_precision[0].key:
+        yield _precision(doc, by_precision)
     if doc.memory:
         peak = max(doc.memory, key=lambda memory: memory.peak_bytes)
         yield Figure("Peak memory", size(peak.peak_bytes), f"{peak.provider or 'One'} allocator")
@@ -42,13 +46,19 @@ def _latency(doc: Recording) -> Figure:
         return Figure("Latency", duration(latency.median), "one iteration")
     if latency.p25 is not None:
         detail = f"middle half {duration(latency.p25)} to {duration(latency.p75)}"
+    elif latency.p99 is not None:
+        detail = f"p99 {duration(latency.p99)}"
     else:
         detail = f"from {duration(latency.min)} to {duration(latency.max)}"
-    return Figure("Median latency", duration(latency.median), detail)
+    return Figure(
+        "Median GPU compute time" if doc.profiler == "layers" else "Median latency",
+        duration(latency.median),
+        detail,
+    )
 
 
 def _nodes(doc: Recording) -> Figure:
-    noun = words.noun(doc)
+    noun = doc.noun
     times = sorted((node.time_us for node in doc.nodes if node.time_us), reverse=True)
     if not times:
         return Figure(f"{noun.capitalize()}s", f"{len(doc.nodes):,}", "no times")
@@ -63,6 +73,16 @@ def _nodes(doc: Recording) -> Figure:
     return Figure(label, duration(whole), detail)
 
 
+def _precision(doc: Recording, rows: list[Rollup]) -> Figure:
+    whole = sum(row.time_us or 0 for row in rows)
+    share = (rows[0].time_us or 0) / whole if whole else rows[0].nodes / len(doc.nodes)
+    return Figure(
+        "Main precision",
+        rows[0].key or "",
+        f"{percent(share)} of the {'time' if whole else 'layers'}",
+    )
+
+
 def _iterations(doc: Recording) -> Figure:
     runs = doc.iterations
     other = (runs.count or 0) - (runs.steady or 0) - (runs.warmup or 0) - (runs.failed or 0)
@@ -73,7 +93,7 @@ def _iterations(doc: Recording) -> Figure:
         "of other shapes": other,
     }
     detail = " · ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-    return Figure("Iterations", f"{runs.count:,}", "" if runs.warmup is None else detail)
+    return Figure("Iterations", f"{runs.count:,}", "profiled" if runs.steady is None else detail)
 
 
 def slowest(doc: Recording) -> list[tuple[Node, float]]:
@@ -99,6 +119,28 @@ def percentiles(latency: Stats | None) -> list[tuple[str, float]]:
         "Slowest": latency.max,
     }
     return [(label, value) for label, value in values.items() if value is not None]
+
+
+def layer_sum(doc: Recording) -> str | None:
+    """How the layers' times stand to the latency, where they come from different runs."""
+    whole = sum(node.time_us or 0 for node in doc.nodes)
+    if (
+        doc.profiler != "layers"
+        or doc.time_basis != "device"
+        or not whole
+        or not doc.latency_us
+        or not doc.latency_us.median
+    ):
+        return None
+    ratio = whole / doc.latency_us.median
+    reason = (
+        "Timing each layer adds overhead, and layers on different streams overlap."
+        if ratio >= 1
+        else "The layer profiler does not see the gaps between layers."
+    )
+    return (
+        f"The layers add up to {duration(whole)}, {significant(ratio)} times the median. {reason}"
+    )
 
 
 def budget(doc: Recording) -> Iterator[BudgetLine]:

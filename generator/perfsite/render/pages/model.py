@@ -22,6 +22,6 @@ def page(title: str, doc: Model) -> Page:
     facts = doc.facts | ({"Opsets": opsets} if opsets else {})
     result = Page("model.html", title, {"figures": figures, "facts": facts})
     if "op" in doc.rollups:
-        result.charts["ops"] = charts.count_by_op(doc.rollups["op"], "node")
+        result.charts["ops"] = charts.count_by_op(doc, "node")
     parts.add_nodes(result, doc, nodes, node_views.details(nodes))
     return result

@@ -48,7 +48,11 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
     hottest = sorted(doc.nodes, key=lambda node: -(node.time_us or 0))[:_SEARCHED_NODES]
     terms = [
         *entry.sources,
-        *(row.key or "" for name in ("op", "dtype") for row in doc.rollups.get(name, [])),
+        *(
+            row.key or ""
+            for name in (charts.main_rollup(doc), "dtype")
+            for row in doc.rollups.get(name, [])
+        ),
     ]
     terms += [f"{finding.rule} {finding.title}" for finding in doc.findings]
     if isinstance(doc, Model):
@@ -75,12 +79,14 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
         title,
         " · ".join([words.runtime(doc), *words.providers(doc)[:1]]),
         latency,
-        round(sum(node.time_us or 0 for node in doc.nodes), 3) or None,
+        None
+        if doc.time_basis == "total"
+        else round(sum(node.time_us or 0 for node in doc.nodes), 3) or None,
         len(doc.nodes) or None,
         stack,
         [_finding(finding, href) for finding in _top(doc.findings)],
     ]
-    terms += [*words.providers(doc), *(node.name for node in hottest)]
+    terms += [doc.facts.get("GPU", ""), *words.providers(doc), *(node.name for node in hottest)]
     return Card(
         Row(cells, href, search=" ".join(terms)), False, latency, tuple(s[0] for s in stack)
     )
@@ -89,7 +95,7 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
 def _top(findings: list[Finding]) -> list[Finding]:
     """The largest finding, then the first reason to doubt the figures or else the next largest."""
     speed = [f for f in findings if f.kind == "speed"]
-    doubts = [f for f in findings if f.kind == "caveat" and f.rule != "unstable-latency"]
+    doubts = [f for f in findings if f.kind == "caveat" and not f.rule.startswith("unstable")]
     return [*speed[:1], *doubts[:1], *speed[1:]][:2]
 
 

@@ -1,6 +1,9 @@
 """What the recording page and the model page have in common."""
 
-from perfsite.render import charts, module_tree, node_views
+import msgspec
+
+from perfsite.render import charts, module_tree, node_views, words
+from perfsite.render.graph import views
 from perfsite.render.node_views import Detail, Nodes, Subsets
 from perfsite.render.view import Column, Page, Row, table
 from perfsite.schema import Model, Recording
@@ -20,6 +23,7 @@ def add_nodes(
     if nodes.items:
         page.tables["nodes"] = node_views.node_table(nodes)
     ends = [("Input", t) for t in doc.inputs] + [("Output", t) for t in doc.outputs]
+    ends += [("Constant", t) for t in doc.constants]
     if ends:
         columns = [
             Column("Tensor", "name"),
@@ -27,8 +31,18 @@ def add_nodes(
             Column("Type and shape", "code"),
         ]
         rows = [Row([tensor.name, role, str(tensor)]) for role, tensor in ends]
-        page.tables["ends"] = table("Inputs and outputs", columns, rows, page=10)
+        page.tables["ends"] = table("Inputs, outputs and constants", columns, rows, page=10)
+    graph = None
+    if doc.edges or (doc.inputs and any(node.inputs for node in nodes.items)):
+        drawing = views.draw(
+            views.Source(nodes.items, doc.edges, doc.inputs, doc.outputs, nodes.noun)
+        )
+        graph = msgspec.structs.asdict(drawing) | {
+            "classes": words.CLASSES,
+            "precisions": words.PRECISIONS,
+        }
     page.data |= {
+        "graph": graph,
         "nodes": details,
         "edges": doc.edges,
         "selections": node_views.selections(nodes, doc.rollups, flagged | (subsets or {})),
@@ -36,6 +50,7 @@ def add_nodes(
     }
     page.context |= {
         "doc": doc,
+        "graph": graph is not None,
         "noun": nodes.noun,
         "rollups": list(rollups),
         "breakdown": breakdown,

@@ -1,35 +1,47 @@
 """The page of a recording, whatever its runtime. A section appears when its data exists."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from perfsite.render import charts, node_views, timeline, words
+from perfsite.render import charts, node_views, roofline, timeline, words
 from perfsite.render.node_views import Detail, Nodes
 from perfsite.render.pages import headline, parts
 from perfsite.render.view import Column, Page, Row, Table, table
-from perfsite.schema import Recording
-from perfsite.schema.units import duration, plural, size
+from perfsite.schema import Peaks, Recording
+from perfsite.schema.units import amount, duration, plural, size
 
 _SPARK_POINTS = 60
+_PHASES = {
+    "compute": "GPU compute",
+    "h2d": "Copying inputs to the GPU",
+    "d2h": "Copying outputs to the host",
+    "host": "Compute and copies together",
+    "enqueue": "Enqueuing, on the CPU",
+}
 
 
-def page(title: str, doc: Recording) -> Page:
-    nodes = Nodes(doc.nodes, words.noun(doc), words.time_label(doc))
+def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
+    nodes = Nodes(doc.nodes, doc.noun, words.time_label(doc))
     result = Page("recording.html", title)
     result.context = {
         "runtime": words.runtime(doc),
-        "providers": words.providers(doc),
+        "providers": words.providers(doc) or list(filter(None, [doc.facts.get("GPU")])),
         "figures": list(headline.figures(doc)),
-        "percentiles": headline.percentiles(doc.latency_us),
+        "percentiles": [] if doc.phases_us else headline.percentiles(doc.latency_us),
+        "layer_sum": headline.layer_sum(doc),
+        "counted": _counted(doc),
         "budget": list(headline.budget(doc)),
         "timed": bool(nodes.time_us),
         "slowest": headline.slowest(doc),
         "facts": dict(_facts(doc)),
     }
-    if "op" in doc.rollups:
-        by_op = doc.rollups["op"]
+    if scatter := roofline.chart(doc, roofline.peaks_for(doc, peaks)):
+        result.charts["roofline"] = scatter
+    if doc.phases_us:
+        result.tables["phases"] = _phases(doc)
+    if charts.main_rollup(doc) in doc.rollups:
         result.charts["ops"] = (
-            charts.time_by_op(doc) if nodes.time_us else charts.count_by_op(by_op, nodes.noun)
+            charts.time_by_op(doc) if nodes.time_us else charts.count_by_op(doc, nodes.noun)
         )
     if len(doc.iterations.series) > 1:
         result.charts["series"] = charts.latency_series(doc)
@@ -46,6 +58,30 @@ def page(title: str, doc: Recording) -> Page:
     launchers = {f"kernel:{i}": (f"Kernel: {k.name}", k.nodes) for i, k in enumerate(doc.kernels)}
     parts.add_nodes(result, doc, nodes, _details(doc, nodes), launchers)
     return result
+
+
+def _phases(doc: Recording) -> Table:
+    """Copies that were turned off take no time, and host latency is then just the compute time."""
+    copies = any(doc.phases_us[name].max for name in ("h2d", "d2h") if name in doc.phases_us)
+    phases = {"compute": doc.latency_us, **doc.phases_us}
+    rows = [
+        Row(
+            [label, stats.median, stats.min, stats.mean, stats.p90, stats.p95, stats.p99, stats.max]
+        )
+        for name, label in _PHASES.items()
+        if (stats := phases.get(name))
+        and stats.max != 0
+        and (name != "host" or copies or "h2d" not in phases)
+    ]
+    labels = ("Median", "Fastest", "Mean", "p90", "p95", "p99", "Slowest")
+    columns = [Column(label, "time", minor=label not in ("Median", "p99")) for label in labels]
+    return table("Phases", [Column("Phase", "path"), *columns], rows)
+
+
+def _counted(doc: Recording) -> float:
+    """The share of the time that is in nodes on the FLOP/s chart."""
+    counted = sum(node.time_us or 0 for node in doc.nodes if node.flops_per_byte)
+    return counted and counted / sum(node.time_us or 0 for node in doc.nodes)
 
 
 def _shapes(doc: Recording) -> Table:
@@ -125,6 +161,25 @@ def _facts(doc: Recording) -> Iterator[tuple[str, str]]:
     ):
         if value is not None:
             yield label, duration(value)
+    if doc.profiler == "layers" and doc.node_iterations:
+        yield "Layer times", f"average of {plural(doc.node_iterations, 'iteration')}"
+    for label, sizes in (
+        {
+            "Weights, where listed": [node.parameter_bytes for node in doc.nodes],
+            "Activations read": [node.activation_bytes for node in doc.nodes],
+            "Activations written": [node.output_bytes for node in doc.nodes],
+        }.items()
+        if doc.inspected
+        else ()
+    ):
+        if any(sizes):
+            yield label, size(sum(filter(None, sizes)))
+    if macs := [node.macs for node in doc.nodes if node.macs]:
+        products = sum(node.op_class in ("conv", "matmul", "attention") for node in doc.nodes)
+        yield (
+            "MACs",
+            f"{amount(sum(macs))}, known for {len(macs):,} of {max(products, len(macs)):,} convolutions and products",
+        )
     for memory in doc.memory:
         arena = f", in an arena of {size(memory.arena_bytes)}" if memory.arena_bytes else ""
         yield f"Peak memory, {memory.provider or 'allocator'}", size(memory.peak_bytes) + arena

@@ -1,0 +1,69 @@
+"""An engine's measured latency, from each query's times or from a summary of them."""
+
+import numpy as np
+
+from perfsite import schema
+from perfsite.analysis import iterations, stats
+from perfsite.domain import Benchmark, Queries
+
+_DEFAULT_WARMUP_US = 200_000  # trtexec's
+_OPTIONAL = ("mean", "std", "min", "max", "p90", "p95", "p99")
+
+
+def fill(doc: schema.Recording, benchmark: Benchmark, warmup: int | None) -> None:
+    phases = {
+        str(phase): schema.Stats(
+            count=benchmark.count,
+            median=stats.number(values["median"]),
+            **{name: stats.number(value) for name, value in values.items() if name in _OPTIONAL},
+        )
+        for phase, values in benchmark.summaries.items()
+        if "median" in values
+    }
+    doc.throughput_qps = benchmark.throughput
+    if benchmark.queries:
+        phases |= _from_queries(doc, benchmark, benchmark.queries, warmup)
+    else:
+        count = benchmark.count and benchmark.count + (benchmark.warmup_count or 0)
+        doc.iterations = schema.Iterations(
+            count=count, warmup=benchmark.warmup_count, steady=benchmark.count
+        )
+    doc.latency_us = phases.pop("compute", None)
+    doc.phases_us = phases
+
+
+def _from_queries(
+    doc: schema.Recording, benchmark: Benchmark, queries: Queries, warmup: int | None
+) -> dict[str, schema.Stats]:
+    latency = queries.phases["compute"]
+    warm = min(_listed_warmup(benchmark, queries) if warmup is None else warmup, len(latency) - 1)
+    doc.iterations = schema.Iterations(
+        count=len(latency),
+        warmup=warm,
+        warmup_method="stated" if warmup is None else "given",
+        steady=len(latency) - warm,
+        series=[
+            schema.Point(
+                index=int(i),
+                state="warmup" if i < warm else "steady",
+                latency_us=stats.number(latency[i]),
+            )
+            for i in iterations.outline(latency)
+        ],
+        histogram=stats.histogram(latency[warm:]),
+    )
+    elapsed = queries.end[-1] - queries.start[warm]
+    if doc.throughput_qps is None and elapsed > 0 and len(latency) - warm > 1:
+        doc.throughput_qps = stats.number((len(latency) - warm) * 1e6 / elapsed)
+    found = {str(phase): stats.summarize(values[warm:]) for phase, values in queries.phases.items()}
+    if "enqueue" in benchmark.summaries:  # the summary's is exact; the file's comes from stamps
+        found.pop("enqueue", None)
+    return {phase: summary for phase, summary in found.items() if summary}
+
+
+def _listed_warmup(benchmark: Benchmark, queries: Queries) -> int:
+    """Up to 8.4 the file includes the queries of the warm-up period; later ones start after it."""
+    period = _DEFAULT_WARMUP_US if benchmark.warmup_us is None else benchmark.warmup_us
+    early = int(np.count_nonzero(queries.start < period))
+    guessed_wrong = benchmark.warmup_us is None and 2 * early > len(queries.start)
+    return 0 if guessed_wrong else early

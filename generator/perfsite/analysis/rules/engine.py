@@ -1,0 +1,286 @@
+"""Findings about a compiled engine's layers. They go by types, tensors and edges, not by names."""
+
+import math
+from collections import defaultdict
+
+from perfsite.analysis.rules.stake import weigh
+from perfsite.schema import Finding, Layer, Node, Recording, Tensor
+from perfsite.schema.units import duration, plural
+
+_FLOATS = ("float", "float16", "bfloat16")
+_NARROW = ("int8", "uint8", "int4", "float8e4m3fn", "float4e2m1")
+_IMAGE_CHANNELS = 4
+_SHAPE_FAMILIES = (
+    "Shape",
+    "Shuffle",
+    "Cast",
+    "cast",
+    "reshape",
+    "Cast (kgen)",
+    "Data movement (kgen)",
+)
+_NO_LAYER = Layer()
+
+
+def no_tensor_cores(doc: Recording) -> Finding | None:
+    def test(node: Node) -> bool:
+        plain = _layer(node).tensor_cores is False and node.dtype not in ("fp32", None)
+        return node.op_class == "conv" and plain and not _is_depthwise(node)
+
+    found = weigh(doc, test)
+    advice = "Make the channel counts multiples of 8, or of 16 for int8, or run it in fp16."
+    title = f"Reduced-precision convolution without tensor cores: {found.count}"
+    return found.finding("no-tensor-cores", title, "", advice) if found.nodes else None
+
+
+def gemm_no_tensor_cores(doc: Recording) -> Finding | None:
+    found = weigh(
+        doc, lambda node: node.op_class == "matmul" and _layer(node).tensor_cores is False
+    )
+    if not found.reaches(0.05):
+        return None
+    if "gemv" in (_layer(found.nodes[0]).tactic or ""):
+        detail = (
+            "The slowest multiplies a matrix by one vector, which is bound by reading the weights."
+        )
+        advice = "Use a larger batch, or smaller or quantised weights."
+    else:
+        detail, advice = "", "Allow fp16 or TF32, and make the dimensions multiples of 8."
+    return found.finding(
+        "gemm-no-tensor-cores",
+        f"Matrix products without tensor cores: {found.count}",
+        detail,
+        advice,
+    )
+
+
+def int8_float_output(doc: Recording) -> Finding | None:
+    """The engine's own outputs have to be floats, so they do not count."""
+    final = {tensor.name for tensor in doc.outputs}
+
+    def test(node: Node) -> bool:
+        wide = any(t.dtype in _FLOATS and t.name not in final for t in node.outputs)
+        return node.op_class == "conv" and node.dtype == "int8" and wide and _places(node) > 1
+
+    found = weigh(doc, test)
+    return (
+        found.finding(
+            "int8-float-output",
+            f"Int8 convolutions write floats: {found.count}",
+            "They move two to four times the bytes, and the next layer has to quantise again.",
+            "Put Q/DQ on what follows them too, such as residual additions and pooling.",
+        )
+        if found.nodes
+        else None
+    )
+
+
+def unaligned_channels(doc: Recording) -> Finding | None:
+    """An image's few channels and a classifier's class count are not the model author's choice."""
+
+    def test(node: Node) -> bool:
+        if node.op_class != "conv" or node.dtype in ("fp32", None) or _is_depthwise(node):
+            return False
+        step = 16 if node.dtype in ("int8", "fp8") else 4 if node.dtype == "tf32" else 8
+        counts = [_channels(side[0]) for side in (node.inputs, node.outputs) if side]
+        return _places(node) > 1 and any(
+            count and count > _IMAGE_CHANNELS and count % step for count in counts
+        )
+
+    found = weigh(doc, test)
+    if not found.matters(0.005):
+        return None
+    advice = "Use multiples of 8 for fp16 and of 16 for int8; the padding is computed anyway."
+    return found.finding(
+        "unaligned-channels", f"Channel counts need padding: {found.count}", "", advice
+    )
+
+
+def unfused_qdq(doc: Recording) -> Finding | None:
+    found = weigh(doc, _only_quantises)
+    return (
+        found.finding(
+            "unfused-qdq",
+            f"Quantisation runs on its own: {found.count}",
+            "Each is a pass over a tensor that could be part of a neighbouring layer.",
+            "Give both sides of each a Q/DQ pair, and feed the engine int8 if the first one is costly.",
+        )
+        if found.matters(0.005)
+        else None
+    )
+
+
+def type_changing_reformat(doc: Recording) -> Finding | None:
+    def test(node: Node) -> bool:
+        copies = _layer(node).family in ("Reformat", "Slice", "Cast (kgen)")
+        return copies and _changes_type(node) and not _only_quantises(node)
+
+    found = weigh(doc, test)
+    if not found.matters(0.005):
+        return None
+    pairs = dict.fromkeys(f"{n.inputs[0].dtype} to {n.outputs[0].dtype}" for n in found.nodes)
+    advice = "Keep neighbours in one precision, and set --inputIOFormats and --outputIOFormats."
+    return found.finding(
+        "type-changing-reformat",
+        f"Copies that change the type: {found.count}",
+        f"From {', '.join(list(pairs)[:3])}.",
+        advice,
+    )
+
+
+def reformat_overhead(doc: Recording) -> Finding | None:
+    found = weigh(doc, lambda node: _layer(node).family == "Reformat")
+    if not found.reaches(0.03):
+        return None
+    origins = [
+        f"{row.key} {duration(row.time_us)}" for row in doc.rollups.get("origin", []) if row.key
+    ]
+    return found.finding(
+        "reformat-overhead",
+        f"Reformats: {found.count}",
+        f"By origin: {', '.join(origins)}." if origins else "",
+        "Look in the graph for where precision or layout changes, and remove the cause.",
+    )
+
+
+def shape_cast_layers(doc: Recording) -> Finding | None:
+    found = weigh(doc, lambda node: _layer(node).family in _SHAPE_FAMILIES)
+    if not found.reaches(0.03):
+        return None
+    advice = (
+        "Remove transposes and casts from the export, and fold shape arithmetic with static shapes."
+    )
+    return found.finding(
+        "shape-cast-layers", f"Layers that only reshape or cast: {found.count}", "", advice
+    )
+
+
+def kgen_heavy(doc: Recording) -> Finding | None:
+    found = weigh(
+        doc,
+        lambda node: (
+            (node.op or "").startswith("KGEN") and node.op_class not in ("attention", "matmul")
+        ),
+    )
+    if not found.reaches(0.25):
+        return None
+    kinds = [
+        row
+        for row in doc.rollups.get("type", [])
+        if (row.key or "").endswith("(kgen)") and row.op_class != "attention"
+    ]
+    detail = ", ".join(
+        f"{(row.key or '').removesuffix(' (kgen)')} {duration(row.time_us)}" for row in kinds[:3]
+    )
+    advice = (
+        "They are bound by memory, so shrink or remove the tensors that the slowest ones touch."
+    )
+    return found.finding(
+        "kgen-heavy", f"Generated kernels: {found.count}", f"{detail}.", advice, "info"
+    )
+
+
+def unfused_attention(doc: Recording) -> Finding | None:
+    """A softmax that a product of two activations feeds, and whose result is multiplied again."""
+    before, after = _neighbours(doc)
+
+    def products(start: int, links: dict[int, list[int]]) -> set[int]:
+        near, found = {start}, set()
+        for _ in range(3):
+            near = {other for index in near for other in links[index]}
+            found |= {index for index in near if doc.nodes[index].op_class == "matmul"}
+            near = {
+                index
+                for index in near
+                if doc.nodes[index].op_class in ("movement", "elementwise", "convert")
+            }
+        return found
+
+    blocks = []
+    for index, node in enumerate(doc.nodes):
+        if _layer(node).family in ("Softmax", "Softmax (kgen)"):
+            scores = {i for i in products(index, before) if _activations(doc.nodes[i]) >= 2}
+            if scores and (mixes := products(index, after)):
+                blocks.append({index, *scores, *mixes})
+    if not blocks:
+        return None
+    ids = {doc.nodes[index].id for block in blocks for index in block}
+    fused = sum(node.op_class == "attention" for node in doc.nodes)
+    return weigh(doc, lambda node: node.id in ids).finding(
+        "unfused-attention",
+        f"{len(blocks):,} of {plural(len(blocks) + fused, 'attention block')} not fused",
+        "Two products and a softmax run apart, so the scores go through memory.",
+        "Build in fp16 or bf16, with a head size and a mask that fused attention supports.",
+    )
+
+
+def unfused_qkv(doc: Recording) -> Finding | None:
+    """Three products of one input, with results of one shape."""
+    siblings: dict[tuple[str | None, str, int], list[str]] = defaultdict(list)
+    for node in doc.nodes:
+        if node.op_class == "matmul" and node.outputs and _activations(node) == 1:
+            siblings[node.inputs[0].name, str(node.outputs[0]), _layer(node).profile].append(
+                node.id
+            )
+    ids = {identity for group in siblings.values() if len(group) == 3 for identity in group}
+    found = weigh(doc, lambda node: node.id in ids)
+    return (
+        found.finding(
+            "unfused-qkv",
+            f"Separate query, key and value products in {plural(len(ids) // 3, 'block')}",
+            "Each reads the same input again.",
+            "Join the three weights into one matrix in the model, with one Q/DQ scale for the input.",
+        )
+        if found.matters(0.005)
+        else None
+    )
+
+
+def _layer(node: Node) -> Layer:
+    return node.layer or _NO_LAYER
+
+
+def _channels(tensor: Tensor) -> int | None:
+    count = tensor.shape[1] if tensor.shape and len(tensor.shape) >= 4 else None
+    return count if isinstance(count, int) else None
+
+
+def _places(node: Node) -> int:
+    """Places in the output's image. A dynamic dimension counts as large."""
+    dims = (node.outputs[0].shape or [])[2:] if node.outputs else []
+    return math.prod(dim if isinstance(dim, int) else 4096 for dim in dims)
+
+
+def _is_depthwise(node: Node) -> bool:
+    channels = _channels(node.inputs[0]) if node.inputs else None
+    grouped = (
+        channels is not None and channels > 1 and node.attributes.get("Groups") == str(channels)
+    )
+    return grouped or "depthwise" in f"{_layer(node).type} {_layer(node).tactic}".lower()
+
+
+def _changes_type(node: Node) -> bool:
+    types = [side[0].dtype for side in (node.inputs, node.outputs) if side]
+    return len(types) == 2 and None not in types and types[0] != types[1]
+
+
+def _only_quantises(node: Node) -> bool:
+    layer = _layer(node)
+    crosses = _changes_type(node) and (node.inputs[0].dtype in _NARROW) != (
+        node.outputs[0].dtype in _NARROW
+    )
+    return layer.family == "Quantize (kgen)" or (
+        crosses and (layer.family == "Scale" or layer.origin == "QDQ")
+    )
+
+
+def _activations(node: Node) -> int:
+    return sum(not tensor.constant for tensor in node.inputs)
+
+
+def _neighbours(doc: Recording) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    before, after = defaultdict(list), defaultdict(list)
+    for source, target in doc.edges:
+        before[target].append(source)
+        after[source].append(target)
+    return before, after

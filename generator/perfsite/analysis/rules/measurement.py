@@ -1,0 +1,145 @@
+"""Findings about how an engine was measured: trtexec's three warnings, and what is missing."""
+
+from perfsite.analysis.rules.caveats import caveat
+from perfsite.analysis.rules.stake import Stake
+from perfsite.schema import Finding, Recording
+from perfsite.schema.units import duration, percent, plural
+
+
+def enqueue_bound(doc: Recording) -> Finding | None:
+    enqueue = doc.phases_us.get("enqueue")
+    if not enqueue or not doc.latency_us or enqueue.median <= 0.8 * doc.latency_us.median:
+        return None
+    return Stake([], enqueue.median, None).finding(
+        "enqueue-bound",
+        "The CPU barely keeps the GPU fed",
+        f"Enqueuing takes {duration(enqueue.median)} against {duration(doc.latency_us.median)} of compute.",
+        "Use a CUDA graph (--useCudaGraph), or a larger batch.",
+        "warning",
+    )
+
+
+def transfer_bound(doc: Recording) -> Finding | None:
+    names = {"h2d": "inputs", "d2h": "outputs"}
+    compute = doc.latency_us.median if doc.latency_us else 0
+    slow = {
+        names[k]: v.median
+        for k, v in doc.phases_us.items()
+        if k in names and 0 < compute <= v.median
+    }
+    if not slow:
+        return None
+    return Stake([], round(sum(slow.values()), 3), None).finding(
+        "transfer-bound",
+        f"Copying the {' and '.join(slow)} takes longer than computing",
+        f"Compute takes {duration(compute)}.",
+        "Use narrower input and output types, or keep the data on the GPU.",
+        "warning",
+    )
+
+
+def unstable_compute(doc: Recording) -> Finding | None:
+    latency = doc.latency_us
+    if doc.profiler != "layers" or not latency or not latency.std or not latency.mean:
+        return None
+    if latency.std <= 0.025 * latency.mean:
+        return None
+    finding = caveat(
+        "unstable-compute",
+        "info",
+        "GPU compute time is unsteady",
+        f"Its standard deviation is {duration(latency.std)}, {percent(latency.std / latency.mean)} of the mean.",
+        "Lock the GPU's clocks, or add --useSpinWait.",
+    )
+    finding.time_us = latency.std
+    return finding
+
+
+def missing_files(doc: Recording) -> Finding | None:
+    if doc.profiler != "layers":
+        return None
+    missing = {}
+    if not doc.inspected:
+        missing["layer types or graph"] = (
+            "--exportLayerInfo=layers.json --profilingVerbosity=detailed"
+        )
+    if doc.time_basis is None:
+        missing["layer times"] = "--exportProfile=profile.json --separateProfileRun"
+    if not doc.latency_us:
+        missing["latency"] = "--exportTimes=times.json" + " --separateProfileRun" * (
+            doc.time_basis is not None
+        )
+    if not missing:
+        return None
+    detail = "The sum of layers is not a latency." if doc.time_basis and not doc.latency_us else ""
+    advice = f"Add {' '.join(missing.values())} to trtexec."
+    return caveat(
+        "missing-files", "info", f"These files give no {', no '.join(missing)}", detail, advice
+    )
+
+
+def names_only(doc: Recording) -> Finding | None:
+    if not doc.inspected or any(node.layer and node.layer.type for node in doc.nodes):
+        return None
+    return caveat(
+        "names-only",
+        "info",
+        "The layer info has names only",
+        "There are no types, tensors or precisions, and so no graph.",
+        "Build the engine with --profilingVerbosity=detailed.",
+    )
+
+
+def profiled_latency(doc: Recording) -> Finding | None:
+    if not doc.latency_profiled or doc.profiler != "layers":
+        return None
+    detail = "It synchronises after every layer, so the latency is too high."
+    return caveat(
+        "profiled-latency",
+        "warning",
+        "Latency was measured with the layer profiler on",
+        detail,
+        "Add --separateProfileRun.",
+    )
+
+
+def summed_times(doc: Recording) -> Finding | None:
+    if doc.time_basis != "total":
+        return None
+    return caveat(
+        "summed-times",
+        "warning",
+        "Layer times are totals over an unknown number of runs",
+        "Torch-TensorRT adds up every run since profiling began. The shares hold.",
+        "Divide by the number of runs, or profile the engine with trtexec.",
+    )
+
+
+def several_profiles(doc: Recording) -> Finding | None:
+    profiles = {node.layer.profile for node in doc.nodes if node.layer}
+    if len(profiles) < 2:
+        return None
+    title = f"The engine has {plural(len(profiles), 'optimisation profile')}"
+    detail = "Each has its own layers, and only the one that ran has times."
+    return caveat("several-profiles", "info", title, detail, "Choose which runs with --useProfile.")
+
+
+def dynamic_shapes(doc: Recording) -> Finding | None:
+    dynamic = sum(any(None in (t.shape or ()) for t in (*n.inputs, *n.outputs)) for n in doc.nodes)
+    if not dynamic or not doc.inspected:
+        return None
+    title = f"Dynamic dimensions in {plural(dynamic, 'layer')}"
+    advice = "Build with fixed shapes to get them."
+    return caveat("dynamic-shapes", "info", title, "Their bytes and MACs are unknown.", advice)
+
+
+def several_engines(doc: Recording) -> Finding | None:
+    if not doc.partition:
+        return None
+    return Stake([], None, None).finding(
+        "several-engines",
+        "The model is split into several engines",
+        "Other parts run before this one. The time between them is in no file here.",
+        "Compile with require_full_compilation=True to see which ops break the graph.",
+        "warning",
+    )

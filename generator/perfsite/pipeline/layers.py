@@ -1,0 +1,24 @@
+"""One file of TensorRT layer info to a standalone page, or to JSON."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from perfsite.analysis import recording
+from perfsite.domain import Role
+from perfsite.pipeline import naming, output, single_file
+from perfsite.render import single
+
+
+def write(source: Path, targets: Mapping[str, Path]) -> Iterator[Path]:
+    """Yields each file once it is written."""
+    [capture] = single_file.captures(source, (Role.LAYERS,), "TensorRT layer info", "trt-layers")
+    doc = recording.analyze(capture)
+    for target, path in targets.items():
+        if target == "html":
+            content = single.html(naming.printable(source.name), doc)
+        else:
+            content = msgspec.json.format(msgspec.json.encode(doc)) + b"\n"
+        output.write_file(path, content, [source])
+        yield path

@@ -1,0 +1,22 @@
+"""Reading the one file that a small command is given."""
+
+from pathlib import Path
+
+from perfsite import readers
+from perfsite.domain import Capture, InputError, Role
+from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.tasks import Verdict, guarded
+from perfsite.readers.source import Source
+
+
+def captures(
+    path: Path, roles: tuple[Role, ...], expected: str, fallback: str | None = None
+) -> list[Capture]:
+    """`fallback` is the kind to try for a file that no reader recognises."""
+    source, verdict = Source(path.name, path), Verdict()
+    with guarded(verdict):
+        reader = readers.identify(source) or readers.BY_KIND.get(fallback or "")
+        if reader and reader.role in roles and isinstance(content := reader.read(source), list):
+            return content
+        raise InputError(f"It is not {expected}.")
+    raise PerfsiteError(f"{path}: {verdict.messages[0]}")

@@ -1,0 +1,60 @@
+"""trtexec's settings and summary, which its log and TREx's side files give under the same names."""
+
+import re
+from collections.abc import Mapping
+
+from perfsite.domain import Phase
+
+PHASES: dict[str, Phase] = {
+    "GPU Compute Time": "compute",
+    "GPU Compute": "compute",
+    "Latency": "host",
+    "Host Latency": "host",
+    "Host latency": "host",
+    "Enqueue Time": "enqueue",
+    "H2D Latency": "h2d",
+    "D2H Latency": "d2h",
+}
+# Only these are kept. The rest is noise, or identifies the machine.
+_FACTS = {
+    "Selected Device": "GPU",
+    "Compute Capability": "Compute capability",
+    "SMs": "Multiprocessors",
+    "Device Global Memory": "GPU memory",
+    "Model": "Model",
+    "Precision": "Precisions allowed",
+    "Input inference shape": "Input shapes",
+    "Input inference shapes": "Input shapes",
+    "Inference Streams": "Inference streams",
+    "Streams": "Inference streams",
+    "CUDA Graph": "CUDA graph",
+    "Data transfers": "Data transfers",
+    "Spin-wait": "Spin-wait",
+}
+_FOLDERS = re.compile(
+    r"""(?:(?<=[=\s,:"'])|^)(?:[A-Za-z]:[\\/]|~?/|\\\\)(?:(?!\s+-|\s+[A-Za-z]:|\s/)[^,"'=])*[\\/]"""
+)
+
+
+def facts(settings: Mapping[str, object]) -> dict[str, str]:
+    found = {}
+    for key, label in _FACTS.items():
+        value = settings.get(key)
+        text = (
+            f"{value:.0f}"
+            if key == "SMs" and isinstance(value, float)
+            else str(value or "").strip()
+        )
+        if text and text != "model":
+            found[label] = without_folders(text)[:500]
+    return found
+
+
+def warmup_us(settings: Mapping[str, object]) -> float | None:
+    match = re.search(r"\+ ?(\d{1,9})(?:\.\d+)? ?ms warm", str(settings.get("Duration")))
+    return int(match[1]) * 1000 if match else None
+
+
+def without_folders(text: str) -> str:
+    """An absolute path keeps its last part only."""
+    return _FOLDERS.sub("", text[:4000])

@@ -1,0 +1,62 @@
+"""Reads the metadata files that TREx's process_engine script leaves beside an engine."""
+
+import re
+from typing import Any
+
+from perfsite.domain import Benchmark, Capture, InputError, Outline, Role
+from perfsite.readers import json_document
+from perfsite.readers.columns import LONGEST_US
+from perfsite.readers.source import Source
+from perfsite.readers.tensorrt import RUNTIME, settings
+
+_START = re.compile(
+    rb'\s*\{\s*"(performance_summary|inference_options|model_options|build_options|device_information)"'
+    rb'|\s*\[\s*\{[^{}]*"ComputeCapability"'
+)
+# The arrays are unlabelled.
+_STATISTICS = {
+    4: ("min", "max", "mean", "median"),
+    5: ("min", "max", "mean", "median", "p99"),
+    7: ("min", "max", "mean", "median", "p90", "p95", "p99"),
+}
+
+
+def sniff(head: bytes) -> bool:
+    return _START.match(head) is not None
+
+
+def outline(source: Source) -> Outline:
+    root = json_document.load(source)
+    if isinstance(root, list):
+        return Outline(role=Role.DEVICE_FACTS)
+    return Outline(role=Role.SUMMARY if "performance_summary" in root else Role.BUILD_FACTS)
+
+
+def read(source: Source) -> list[Capture]:
+    root = json_document.load(source)
+    if isinstance(root, list):  # every GPU of the machine; which one ran is not said
+        names = {str(device.get("Name")) for device in root if isinstance(device, dict)}
+        return [Capture(runtime=RUNTIME, facts={"GPU": names.pop()} if len(names) == 1 else {})]
+    sections = [section for section in root.values() if isinstance(section, dict)]
+    if not sections:
+        raise InputError("It holds no TREx metadata. Run TREx's process_engine.py again.")
+    values = {key.strip(): value for section in sections for key, value in section.items()}
+    benchmark = Benchmark(
+        warmup_us=settings.warmup_us(values), throughput=_positive(values.get("Throughput"))
+    )
+    for key, phase in settings.PHASES.items():
+        numbers = values.get(key)
+        if (
+            isinstance(numbers, list)
+            and len(numbers) >= 4
+            and all(n == 0 or _positive(n) for n in numbers)
+        ):
+            names_given = _STATISTICS.get(len(numbers), _STATISTICS[4])
+            benchmark.summaries[phase] = {
+                name: ms * 1000 for name, ms in zip(names_given, numbers, strict=False)
+            }
+    return [Capture(runtime=RUNTIME, benchmark=benchmark, facts=settings.facts(values))]
+
+
+def _positive(value: Any) -> float | None:
+    return float(value) if isinstance(value, int | float) and 0 < value < LONGEST_US else None

@@ -1,0 +1,55 @@
+"""What the boxes and edges of a graph say."""
+
+from perfsite.schema import Node, Tensor, precision
+from perfsite.schema.units import plural, shortened, size
+
+_NAME_CHARS = 32
+_KIND_CHARS = 22
+
+
+def tensor(item: Tensor) -> str:
+    return " ".join(filter(None, (shortened(item.dims or "", 28), precision(item.dtype))))
+
+
+def kind(node: Node) -> str:
+    return shortened(node.kind or "Layer", _KIND_CHARS)
+
+
+def name(node: Node) -> str:
+    """The end of a name tells nodes apart, and a generated kernel's ops say more than its name."""
+    if node.op and node.op.startswith("KGEN_"):
+        return shortened(node.op.removeprefix("KGEN_").replace("_", " "), _NAME_CHARS)
+    sources = [s for s in node.source_nodes if "uantizeLinear" not in s] or node.source_nodes
+    if node.layer and node.layer.family == "Reformat" and node.inputs and node.outputs:
+        before, after = (precision(side[0].dtype) for side in (node.inputs, node.outputs))
+        return (
+            f"{before} → {after}"
+            if before != after
+            else "changes the layout"
+            if node.inputs[0].layout != node.outputs[0].layout
+            else "copy"
+        )
+    text, more = (
+        (sources[0], f" +{len(sources) - 1}" * (len(sources) > 1))
+        if node.layer and sources
+        else (node.name, "")
+    )
+    return tail(text, _NAME_CHARS - len(more)) + more
+
+
+def tail(text: str, most: int = _NAME_CHARS) -> str:
+    return text if len(text) <= most else "…" + text[1 - most :]
+
+
+def constants(node: Node) -> str:
+    """The weights and constants that it reads."""
+    fixed = [item for item in node.inputs if item.constant]
+    if not fixed:
+        return f"weights {size(node.parameter_bytes)}" if node.parameter_bytes else ""
+    largest = max(fixed, key=lambda item: len(item.shape or ()))
+    label = tensor(largest)
+    return (
+        f"const {label}{f' +{len(fixed) - 1}' * (len(fixed) > 1)}"
+        if label
+        else plural(len(fixed), "constant")
+    )

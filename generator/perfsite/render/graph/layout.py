@@ -1,0 +1,115 @@
+"""Places boxes and routes edges, top to bottom. Sizes are pixels, and places are centres.
+
+The choice of method depends on counts and never on the clock, so a build can be repeated.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Pair: TypeAlias = tuple[int, int]
+
+_DPI = 72
+_GAP_X, _GAP_Y = 26, 40
+_ARROW = 7
+_ROW_WIDTH = 1800
+_MOST_EDGES = 900
+_MOST_CROSSED_RANKS = 9000  # Graphviz adds a hidden node for each rank that an edge passes
+
+
+@dataclass(slots=True)
+class Layout:
+    places: list[Pair]
+    routes: list[list[int]]  # per edge, x and y of a Bézier spline's points
+    simple: bool
+
+
+def lay_out(sizes: Sequence[Pair], edges: Sequence[Pair]) -> Layout:
+    """Boxes should come roughly in execution order."""
+    rank = _ranks(len(sizes), edges)
+    crossed = sum(abs(rank[target] - rank[source]) for source, target in edges)
+    linked = sorted({box for edge in edges for box in edge})
+    simple = len(edges) > _MOST_EDGES or crossed > _MOST_CROSSED_RANKS
+    places: dict[int, Pair] = {}
+    routes: list[list[int]] = []
+    if simple:
+        rows: dict[int, list[int]] = defaultdict(list)
+        for box in linked:
+            rows[rank[box]].append(box)
+        _stack([rows[level] for level in sorted(rows)], sizes, places)
+        routes = [_curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges]
+    elif edges:
+        places, routes = _graphviz(linked, sizes, edges)
+    _stack([[box for box in range(len(sizes)) if box not in places]], sizes, places)
+    return Layout([places[box] for box in range(len(sizes))], routes, simple)
+
+
+def _ranks(count: int, edges: Sequence[Pair]) -> list[int]:
+    """Longest paths, ignoring edges that lead back."""
+    rank = [0] * count
+    for source, target in sorted(edges):
+        if source < target:
+            rank[target] = max(rank[target], rank[source] + 1)
+    return rank
+
+
+def _stack(rows: list[list[int]], sizes: Sequence[Pair], places: dict[int, Pair]) -> None:
+    """Puts centred rows below what is placed already. A long row wraps."""
+    top = max((y + sizes[box][1] // 2 + _GAP_Y for box, (_, y) in places.items()), default=0)
+    across = [x for x, _ in places.values()] or [0]
+    middle = (min(across) + max(across)) // 2
+    for row in filter(None, rows):
+        pitch = max(sizes[box][0] for box in row) + _GAP_X
+        most = max(1, min(_ROW_WIDTH // pitch, 4 + len(row) // 8))
+        for line in (row[at : at + most] for at in range(0, len(row), most)):
+            height = max(sizes[box][1] for box in line)
+            for place, box in enumerate(line):
+                places[box] = (middle + (2 * place + 1 - len(line)) * pitch // 2, top + height // 2)
+            top += height + _GAP_Y
+
+
+def _curve(source: Pair, source_size: Pair, target: Pair, target_size: Pair) -> list[int]:
+    (x1, y1), (x2, y2) = source, target
+    y1, y2 = y1 + source_size[1] // 2, y2 - target_size[1] // 2 - _ARROW
+    return [x1, y1, x1, y1 + _GAP_Y // 2, x2, y2 - _GAP_Y // 2, x2, y2]
+
+
+def _graphviz(
+    boxes: list[int], sizes: Sequence[Pair], edges: Sequence[Pair]
+) -> tuple[dict[int, Pair], list[list[int]]]:
+    """Only numbers go in, so no name from a file reaches Graphviz and no font is needed."""
+    import pygraphviz
+
+    lines = [
+        f"digraph {{ nodesep={_GAP_X / _DPI:.3f}; ranksep={_GAP_Y / _DPI:.3f}; nslimit=4; mclimit=0.5;",
+        f'node [shape=box, fixedsize=true, label=""]; edge [arrowsize={_ARROW / 10}];',
+        *(
+            f"{box} [width={sizes[box][0] / _DPI:.3f}, height={sizes[box][1] / _DPI:.3f}];"
+            for box in boxes
+        ),
+        *(f"{source} -> {target};" for source, target in edges),
+        "}",
+    ]
+    graph = pygraphviz.AGraph(string="\n".join(lines))
+    rows = [
+        line.split()
+        for line in graph.draw(format="plain", prog="dot").decode().replace("\\\n", "").splitlines()
+    ]
+    graph.close()
+    height = float(rows[0][3])
+
+    def point(x: str, y: str) -> Pair:
+        return round(float(x) * _DPI), round((height - float(y)) * _DPI)
+
+    places = {int(row[1]): point(row[2], row[3]) for row in rows if row[0] == "node"}
+    splines = {
+        (int(row[1]), int(row[2])): [
+            n for at in range(int(row[3])) for n in point(row[4 + 2 * at], row[5 + 2 * at])
+        ]
+        for row in rows
+        if row[0] == "edge"
+    }
+    return places, [
+        splines.get((a, b)) or _curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges
+    ]

@@ -1,0 +1,74 @@
+"""Cuts a graph into a tree of views that are each small enough to lay out and to read."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from perfsite.schema import Node
+
+ONE_PICTURE = 400
+_VIEW = 150  # items in a view of a larger graph
+_LOOSE = 60  # nodes that stand between closed modules
+_SMALLEST_MODULE = 3
+
+
+@dataclass(eq=False, slots=True)
+class Group:
+    key: str  # names the view in a URL
+    title: str
+    members: list[int]  # every node under it
+    items: "list[Group | int]"  # what its view shows: closed groups and nodes
+
+
+def partition(nodes: Sequence[Node], noun: str) -> Group:
+    every = list(range(len(nodes)))
+    title = f"All {noun}s"
+    if len(nodes) <= ONE_PICTURE:
+        return Group("", title, every, list(every))
+    return Group("", title, every, _by_module(nodes, every, 0, "", noun))
+
+
+def _by_module(
+    nodes: Sequence[Node], members: list[int], depth: int, key: str, noun: str
+) -> list[Group | int]:
+    if len(members) <= _VIEW:
+        return list(members)
+    modules: dict[str | None, list[int]] = defaultdict(list)
+    for index in members:
+        path = nodes[index].module
+        modules[path[depth] if len(path) > depth else None].append(index)
+    if len(modules) == 1 and None not in modules:  # nothing to choose at this level
+        return _by_module(nodes, members, depth + 1, f"{key}/{next(iter(modules))}", noun)
+    groups = [
+        Group(f"{key}/{name}", name, own, _by_module(nodes, own, depth + 1, f"{key}/{name}", noun))
+        for name, own in modules.items()
+        if name is not None and len(own) >= _SMALLEST_MODULE
+    ]
+    closed = {index for group in groups for index in group.members}
+    loose = [index for index in members if index not in closed]
+    items: list[Group | int] = [*groups, *loose]
+    if groups and len(loose) > _LOOSE:
+        rest = Group(f"{key}//", f"Other {noun}s", loose, _windows(list(loose), f"{key}//", noun))
+        items = [*groups, rest]
+    return _windows(sorted(items, key=lambda item: _members(item)[0]), key, noun)
+
+
+def _windows(items: list[Group | int], key: str, noun: str) -> list[Group | int]:
+    """Consecutive items, which in execution order are mostly connected."""
+    while len(items) > _VIEW:
+        size = -(-len(items) // -(-len(items) // _VIEW))
+        items = [_window(items[at : at + size], key, noun) for at in range(0, len(items), size)]
+    return items
+
+
+def _window(items: list[Group | int], key: str, noun: str) -> Group:
+    members = sorted(index for item in items for index in _members(item))
+    first, last = items[0], items[-1]
+    title = f"{noun.capitalize()}s {members[0] + 1:,}–{members[-1] + 1:,}"
+    if isinstance(first, Group) and isinstance(last, Group) and "//#" not in first.key:
+        title = f"{first.title} to {last.title}"
+    return Group(f"{key}//#{members[0] + 1}+{len(members)}", title, members, items)
+
+
+def _members(item: Group | int) -> list[int]:
+    return item.members if isinstance(item, Group) else [item]

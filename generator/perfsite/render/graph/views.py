@@ -1,0 +1,258 @@
+"""Turns each group of a partition into a laid-out view."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from perfsite.render.graph import labels, layout
+from perfsite.render.graph.partition import Group, partition
+from perfsite.schema import Node, Tensor, main_class, precision
+from perfsite.schema.units import plural, shortened
+
+_NODE, _GROUP, _PILL = (216, 46), (216, 56), (190, 36)
+_CONSTANTS_LINE = 15
+_MOST_STUBS = 16
+_MOST_DRAWN_EDGES = 3000
+
+Kind: TypeAlias = Literal["node", "group", "input", "output", "stub"]
+Side: TypeAlias = Literal["in", "out"]
+End: TypeAlias = Group | int | tuple[Side, "Group | int | str | None"]
+
+
+class Item(Struct, omit_defaults=True):
+    kind: Kind
+    title: str
+    text: str
+    box: tuple[int, int, int, int] = (0, 0, 0, 0)  # centre and size
+    node: int | None = None  # what it is, or for a stub where it leads
+    view: int | None = None
+    note: str = ""
+    tip: str = ""
+
+
+class Edge(Struct, array_like=True):
+    source: int
+    target: int
+    route: list[int]
+    label: str
+    dtype: str | None
+
+
+class Paint(Struct, array_like=True):
+    """What a node or a closed group can be coloured by."""
+
+    time_us: float | None
+    op_class: str
+    dtype: str | None
+    provider: str | None
+
+
+class View(Struct):
+    key: str
+    title: str
+    parent: int | None
+    paint: Paint
+    items: list[Item]
+    edges: list[Edge]
+    simple: bool
+    hidden_edges: int
+
+
+class Drawing(Struct):
+    views: list[View]
+    home: list[int]  # each node's view
+    paints: list[Paint]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    nodes: Sequence[Node]
+    edges: Sequence[tuple[int, int]]
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+    noun: str
+
+
+def draw(source: Source) -> Drawing:
+    builder = _Builder(source)
+    views = [builder.view(group) for group in builder.place]
+    home = [builder.place[builder.holder[index]] for index in range(len(source.nodes))]
+    return Drawing(views, home, [_paint([node]) for node in source.nodes])
+
+
+class _Builder:
+    def __init__(self, source: Source) -> None:
+        self.source, self.nodes = source, source.nodes
+        self.holder: dict[Group | int, Group] = {}
+        groups = [partition(source.nodes, source.noun)]
+        for group in groups:
+            self.holder |= dict.fromkeys(group.items, group)
+            groups += [item for item in group.items if isinstance(item, Group)]
+        self.place = {group: place for place, group in enumerate(groups)}
+        self.before: dict[int, list[int]] = defaultdict(list)
+        self.after: dict[int, list[int]] = defaultdict(list)
+        for writer, reader in _with_returns(source):
+            self.before[reader].append(writer)
+            self.after[writer].append(reader)
+        self.ends = {
+            "in": {t.name: t for t in source.inputs},
+            "out": {t.name: t for t in source.outputs},
+        }
+
+    def view(self, group: Group) -> View:
+        links = self._links(group)
+        outer = list(dict.fromkeys(end for link in links for end in link if isinstance(end, tuple)))
+        ends: list[End] = [
+            *(e for e in outer if e[0] == "in"),
+            *group.items,
+            *(e for e in outer if e[0] == "out"),
+        ]
+        position = {end: at for at, end in enumerate(ends)}
+        items = [self._item(end) for end in ends]
+        drawn = list(links.items())[:_MOST_DRAWN_EDGES]
+        pairs = [(position[writer], position[reader]) for (writer, reader), _ in drawn]
+        sizes = [_size(item) for item in items]
+        placed = layout.lay_out(sizes, pairs)
+        for item, place, size in zip(items, placed.places, sizes, strict=True):
+            item.box = (*place, *size)
+        edges = [
+            Edge(*pair, route, *_caption(list(tensors.values())))
+            for pair, route, (_, tensors) in zip(pairs, placed.routes, drawn, strict=True)
+        ]
+        parent = self.place[self.holder[group]] if group in self.holder else None
+        paint = _paint([self.nodes[index] for index in group.members])
+        return View(
+            group.key,
+            group.title,
+            parent,
+            paint,
+            items,
+            edges,
+            placed.simple,
+            len(links) - len(drawn),
+        )
+
+    def _links(self, group: Group) -> dict[tuple[End, End], dict[str | None, Tensor]]:
+        """The tensors between each pair of things in the view, stubs and terminals included."""
+        shown = {
+            m: item
+            for item in group.items
+            for m in (item.members if isinstance(item, Group) else (item,))
+        }
+        outside = {o for m in shown for o in (*self.before[m], *self.after[m]) if o not in shown}
+        coarse = len(outside) > _MOST_STUBS
+        trail = set(self._ancestors(group))
+        links: dict[tuple[End, End], dict[str | None, Tensor]] = defaultdict(dict)
+
+        def stub(side: Side, index: int) -> End:
+            return side, next(
+                i for i in self._ancestors(index) if self.holder[i] in trail
+            ) if coarse else index
+
+        for index, item in shown.items():
+            for writer in self.before[index]:
+                if (other := shown[writer] if writer in shown else stub("in", writer)) != item:
+                    links[other, item] |= self._between(writer, index)
+            for reader in self.after[index]:
+                if reader not in shown:
+                    links[item, stub("out", reader)] |= self._between(index, reader)
+            node, single = self.nodes[index], isinstance(item, int)
+            for tensor in node.inputs:
+                if tensor.name in self.ends["in"]:
+                    links[("in", tensor.name if single else None), item][tensor.name] = tensor
+            for tensor in node.outputs:
+                if tensor.name in self.ends["out"]:
+                    links[item, ("out", tensor.name if single else None)][tensor.name] = tensor
+        return links
+
+    def _ancestors(self, item: Group | int) -> Iterator[Group | int]:
+        yield item
+        while item in self.holder:
+            yield (item := self.holder[item])
+
+    def _between(self, writer: int, reader: int) -> dict[str | None, Tensor]:
+        written, read = self.nodes[writer].outputs, {t.name for t in self.nodes[reader].inputs}
+        return {t.name: t for t in [t for t in written if t.name in read] or written[:1]}
+
+    def _item(self, end: End) -> Item:
+        if isinstance(end, int):
+            node = self.nodes[end]
+            return Item(
+                "node", labels.kind(node), labels.name(node), node=end, note=labels.constants(node)
+            )
+        if isinstance(end, Group):
+            count = plural(len(end.members), self.source.noun)
+            return Item(
+                "group", shortened(end.title, 26), count, view=self.place[end], tip=end.title
+            )
+        side, target = end
+        word = "From" if side == "in" else "To"
+        if isinstance(target, int):
+            node = self.nodes[target]
+            return Item(
+                "stub",
+                labels.tail(f"{word} {labels.kind(node)}", 26),
+                labels.tail(labels.name(node), 27),
+                node=target,
+            )
+        if isinstance(target, Group):
+            return Item(
+                "stub",
+                f"{word} module",
+                labels.tail(target.title, 27),
+                view=self.place[target],
+                tip=target.title,
+            )
+        kind: Kind = "input" if side == "in" else "output"
+        if target is None:
+            return Item(kind, f"Graph {kind}s", "")
+        return Item(
+            kind,
+            labels.tail(target, 24),
+            f"graph {kind}",
+            tip=f"{target}\n{self.ends[side][target]}",
+        )
+
+
+def _with_returns(source: Source) -> Iterator[tuple[int, int]]:
+    """The edges, and one from each last node of a subgraph to the node that holds it."""
+    yield from source.edges
+    place = {node.id: index for index, node in enumerate(source.nodes)}
+    writers = {writer for writer, _ in source.edges}
+    for index, node in enumerate(source.nodes):
+        if node.parent in place and index not in writers:
+            yield index, place[node.parent]
+
+
+def _size(item: Item) -> tuple[int, int]:
+    if item.kind == "node":
+        return _NODE[0], _NODE[1] + _CONSTANTS_LINE * bool(item.note)
+    return _GROUP if item.kind == "group" else _PILL
+
+
+def _caption(tensors: list[Tensor]) -> tuple[str, str | None]:
+    if len(tensors) == 1:
+        return labels.tensor(tensors[0]), precision(tensors[0].dtype)
+    return plural(len(tensors), "tensor") if tensors else "", None
+
+
+def _paint(nodes: list[Node]) -> Paint:
+    """A group takes the precision and the provider that hold most of its time."""
+    times = [node.time_us for node in nodes if node.time_us is not None]
+
+    def commonest(values: Iterator[str | None]) -> str | None:
+        weights: dict[str | None, float] = defaultdict(float)
+        for node, value in zip(nodes, values, strict=True):
+            weights[value] += (node.time_us or 0) + 1e-6 if value else 0
+        return max(weights, key=weights.__getitem__)
+
+    total = round(sum(times), 3) if times else None
+    return Paint(
+        total,
+        main_class(nodes),
+        commonest(n.dtype for n in nodes),
+        commonest(n.provider for n in nodes),
+    )

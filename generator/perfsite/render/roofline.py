@@ -1,0 +1,71 @@
+"""Achieved FLOP/s against arithmetic intensity, under the device's peaks where they are given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from perfsite.render import specs, words
+from perfsite.render.charts import color
+from perfsite.render.view import Chart
+from perfsite.schema import Node, Peaks, Recording
+from perfsite.schema.units import duration, percent, rate, shortened, significant
+
+_MOST_POINTS = 1000
+
+
+def peaks_for(doc: Recording, peaks: Sequence[Peaks]) -> Peaks | None:
+    """The entry whose name is in the GPU's; else the one with no name."""
+    gpu = doc.facts.get("GPU", "").casefold()
+    fitting = (item for item in peaks if item.name.casefold() in gpu)
+    on_gpu = doc.time_basis == "device" or words.has_device_times(doc)
+    return max(fitting, key=lambda item: len(item.name), default=None) if on_gpu else None
+
+
+def chart(doc: Recording, peaks: Peaks | None) -> Chart | None:
+    nodes = [node for node in doc.nodes if node.flops_per_byte and node.flops_per_second]
+    nodes = sorted(nodes, key=lambda node: -(node.time_us or 0))[:_MOST_POINTS]
+    if not nodes:
+        return None
+    slowest = nodes[0].time_us or 1
+    rows: list[dict[str, Any]] = [
+        {
+            "intensity": node.flops_per_byte,
+            "rate": (node.flops_per_second or 0) / 1e12,
+            "size": 25 + 400 * (node.time_us or 0) / slowest,
+            "color": color(words.precision_color(node.dtype)),
+            "tip": _tip(node, peaks),
+            "link": words.link(node=node.id),
+        }
+        for node in nodes
+    ]
+    precisions = sorted({node.dtype or "unknown" for node in nodes})
+    roofs = [name for name in precisions if peaks and name in peaks.tflops]
+    if peaks:
+        slope, across = peaks.bandwidth_gbs / 1000, [row["intensity"] for row in rows]
+        ridges = [peaks.tflops[name] / slope for name in roofs]
+        low, high = min(*across, *ridges, across[0]) / 1.5, max(*across, *ridges, across[0]) * 1.5
+        for name, ridge in zip(roofs, ridges, strict=True):
+            shade = color(words.precision_color(name))
+            rows += [
+                {"roof": name, "intensity": x, "rate": slope * min(x, ridge), "color": shade}
+                for x in (low, ridge, high)
+            ]
+    legend = [(words.precision_color(name), name) for name in precisions]
+    return Chart(
+        "Roofline" if roofs else "Achieved FLOP/s", specs.scatter(bool(roofs)), rows, legend
+    )
+
+
+def _tip(node: Node, peaks: Peaks | None) -> list[str]:
+    achieved, intensity = node.flops_per_second or 0, node.flops_per_byte or 0
+    lines = [
+        shortened(node.name, 120),
+        f"{duration(node.time_us)} · {rate(achieved)} · {significant(intensity)} FLOP/byte",
+    ]
+    if peaks and node.dtype in peaks.tflops:
+        limits = {
+            "compute": peaks.tflops[node.dtype] * 1e12,
+            "memory": peaks.bandwidth_gbs * 1e9 * intensity,
+        }
+        bound = min(limits, key=limits.__getitem__)
+        lines.append(f"{percent(achieved / limits[bound])} of the {bound} roof")
+    return lines

@@ -1,0 +1,74 @@
+// What a graph's boxes can be coloured by, and the legend for each.
+
+import { duration } from "./units.js";
+
+/** @typedef {[number | null, string, string | null, string | null]} Paint time, class, precision, provider */
+/** @typedef {{color: (paint: Paint) => string, legend: [string, string][], strong?: boolean}} Scheme */
+/** @typedef {{classes: Record<string, string>, precisions: Record<string, string>}} Names */
+
+const HEAT = [0.5, 0.25, 0.1, 0.03]; // of the slowest box in the view
+const SERIES = 5;
+
+/**
+ * The ways of colouring that tell these nodes apart.
+ * @param {Paint[]} paints
+ */
+export function modesFor(paints) {
+  const modes = [];
+  if (paints.some((paint) => paint[0])) modes.push("time");
+  modes.push("type");
+  if (paints.some((paint) => paint[2])) modes.push("precision");
+  if (paints.some((paint) => paint[3])) modes.push("provider");
+  return modes;
+}
+
+/** @param {Paint[]} shown */
+function byTime(shown) {
+  const slowest = shown.reduce((most, paint) => Math.max(most, paint[0] ?? 0), 0);
+  const floors = slowest ? HEAT.map((share) => share * slowest) : [];
+  /** @type {[string, string][]} */
+  const legend = floors.map((
+    floor,
+    step,
+  ) => [`heat-${HEAT.length - step}`, `≥ ${duration(floor)}`]);
+  legend.push(["heat-0", slowest ? "less" : "no time"]);
+  /** @param {Paint} paint */
+  const color = (paint) =>
+    legend.at(floors.findIndex((floor) => (paint[0] ?? 0) >= floor))?.[0] ?? "";
+  return { color, legend, strong: true };
+}
+
+/**
+ * @param {string} mode
+ * @param {Paint[]} shown those in the view, for the legend
+ * @param {Paint[]} all
+ * @param {Names} names
+ * @returns {Scheme}
+ */
+export function schemeFor(mode, shown, all, names) {
+  if (mode === "time") return byTime(shown);
+  const providers = mode === "provider"
+    ? [...new Set(all.map((paint) => paint[3]).filter(Boolean))].sort()
+    : [];
+  /** @type {(paint: Paint) => [string, string]} */
+  const key = ([, cls, dtype, provider]) => {
+    if (mode === "type") return [`class-${cls}`, names.classes[cls] ?? cls];
+    if (mode === "precision") return [precisionColor(dtype, names), dtype ?? "unknown"];
+    return provider
+      ? [`series-${providers.indexOf(provider) % SERIES + 1}`, provider]
+      : ["idle", "none"];
+  };
+  const legend = [...new Map(shown.map(key).map((pair) => [pair[1], pair])).values()];
+  return {
+    color: (paint) => key(paint)[0],
+    legend: legend.sort((a, b) => a[1].localeCompare(b[1])),
+  };
+}
+
+/**
+ * @param {string | null} dtype
+ * @param {Names} names
+ */
+export function precisionColor(dtype, names) {
+  return dtype && Object.hasOwn(names.precisions, dtype) ? names.precisions[dtype] : "idle";
+}

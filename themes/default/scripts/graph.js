@@ -1,0 +1,246 @@
+// The graph viewer: which view shows, what is selected, and the keys that move through it.
+
+import { h, onResize, svg, swatch } from "./dom.js";
+import { Camera } from "./graph-camera.js";
+import { modesFor, schemeFor } from "./graph-colors.js";
+import { Minimap } from "./graph-map.js";
+import { boundsOf, paintOf, Picture } from "./graph-picture.js";
+import { get, link, set, watch } from "./state.js";
+import { hideTip, showTip } from "./tooltip.js";
+import { count, cutMiddle, duration, percent } from "./units.js";
+
+/** @typedef {import("./graph-picture.js").Drawing} Drawing */
+/** @typedef {import("./graph-picture.js").Item} Item */
+
+const LEGIBLE = 0.7;
+
+export class Graph {
+  #canvas = svg("svg", { class: "canvas", "aria-hidden": "true" });
+  #shown = -1;
+  #cursor = -1;
+  #last = { node: "", view: "", color: "", show: "" };
+  crumbs = h("div", { class: "crumbs" });
+  legend = h("ul", { class: "legend" });
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Drawing} drawing
+   * @param {import("./panel.js").Detail[]} nodes
+   * @param {(key: string) => number[] | null} subset the nodes that a `show` key names
+   */
+  constructor(element, drawing, nodes, subset) {
+    this.drawing = drawing;
+    this.nodes = nodes;
+    this.subset = subset;
+    this.places = new Map(nodes.map((node, index) => [node.id, index]));
+    this.modes = modesFor(drawing.paints);
+    const time = (/** @type {number} */ node) => drawing.paints[node][0] ?? 0;
+    this.slowest = [...drawing.paints.keys()].filter(time).sort((a, b) => time(b) - time(a));
+    this.frame = h("div", {
+      class: "frame",
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Graph. Arrow keys follow edges, Enter opens, N goes to the next slowest.",
+    }, this.#canvas);
+    this.camera = new Camera(this.frame, () => this.#moved());
+    this.map = new Minimap(this.camera);
+    this.picture = new Picture(drawing, { ...drawing.views[0], items: [], edges: [] }, []);
+    element.append(h("div", { class: "stage" }, this.frame, this.map.element));
+    this.frame.addEventListener("click", (event) => this.open(this.#itemAt(event)));
+    this.frame.addEventListener("pointermove", (event) => this.#hover(event));
+    this.frame.addEventListener("pointerleave", hideTip);
+    let width = this.frame.clientWidth;
+    onResize(this.frame, () => {
+      this.camera.pan((this.frame.clientWidth - width) / 2, 0);
+      width = this.frame.clientWidth;
+      this.#reveal(false);
+    });
+    watch(() => this.#follow());
+  }
+
+  get view() {
+    return this.drawing.views[this.#shown];
+  }
+
+  get mode() {
+    return this.modes.find((mode) => mode === get("color")) ?? this.modes[0];
+  }
+
+  /** The selected node, or -1. */
+  get selected() {
+    return this.places.get(get("node") ?? "") ?? -1;
+  }
+
+  /** @param {number} node */
+  select(node) {
+    set({ node: this.nodes[node].id, view: null });
+    this.#reveal(false);
+  }
+
+  /** @param {number} view */
+  enter(view) {
+    set({ view: this.drawing.views[view].key || "/" });
+  }
+
+  /** @param {number} at an item of the view; the one under the cursor by default */
+  open(at = this.#cursor) {
+    const item = this.view.items[at];
+    if (item?.node !== undefined) this.select(item.node);
+    else if (item?.view !== undefined) this.enter(item.view);
+  }
+
+  up() {
+    if (this.view.parent !== null) this.enter(this.view.parent);
+  }
+
+  /** @param {number} step 1 for the next slower node, -1 for the one before */
+  hottest(step) {
+    const { slowest } = this;
+    const at = slowest.indexOf(this.selected);
+    if (slowest.length) {
+      this.select(slowest[at < 0 ? 0 : (at + step + slowest.length) % slowest.length]);
+    }
+  }
+
+  /**
+   * Up and down follow edges. Left and right go to the nearest box on that side.
+   * @param {number} dx
+   * @param {number} dy
+   */
+  move(dx, dy) {
+    const { items, edges } = this.view;
+    if (this.#cursor < 0) return this.#point(this.#start());
+    const [x, y] = items[this.#cursor].box;
+    const linked = edges.filter((edge) => edge[dy > 0 ? 0 : 1] === this.#cursor).map((edge) =>
+      edge[dy > 0 ? 1 : 0]
+    );
+    const beyond = [...items.keys()].filter((at) =>
+      (items[at].box[0] - x) * dx + (items[at].box[1] - y) * dy > 0
+    );
+    const distance = (/** @type {number} */ at) =>
+      Math.abs(items[at].box[0] - x) + 3 * Math.abs(items[at].box[1] - y);
+    const [next] = (dy && linked.length ? linked : beyond).sort((a, b) =>
+      distance(a) - distance(b)
+    );
+    if (next !== undefined) this.#point(next);
+  }
+
+  /** @param {number} at */
+  #point(at) {
+    const item = this.view.items[at];
+    if (item.kind === "node") set({ node: this.nodes[item.node ?? 0].id, view: null }, false);
+    this.#cursor = at;
+    this.picture.mark(at);
+    this.#reveal(false);
+  }
+
+  /** A new `node` takes the viewer to its view, unless `view` changed with it. */
+  #follow() {
+    const now = {
+      node: get("node") ?? "",
+      view: get("view") ?? "",
+      color: this.mode,
+      show: get("show") ?? "",
+    };
+    const [last, { views, home }, node] = [this.#last, this.drawing, this.selected];
+    this.#last = now;
+    let wanted = this.#shown;
+    const named = views.findIndex((view) => (view.key || "/") === now.view);
+    if (named >= 0 && now.view !== last.view) wanted = named;
+    else if (node >= 0 && (now.node !== last.node || now.view !== last.view)) wanted = home[node];
+    else if (wanted < 0 || now.view !== last.view) wanted = home[this.slowest[0]] ?? 0;
+    const [from, entered] = [this.#shown, wanted !== this.#shown];
+    if (entered) this.#draw(wanted);
+    if (entered || now.color !== last.color) this.#color();
+    if (entered || now.show !== last.show) this.picture.emphasise(this.subset(now.show));
+    if (!entered && now.node === last.node) return;
+    const { items } = this.view;
+    this.#cursor = items.findIndex((item) => item.kind === "node" && item.node === node);
+    if (this.#cursor < 0 && entered) {
+      this.#cursor = items.findIndex((item) => item.kind === "group" && item.view === from);
+    }
+    this.picture.mark(this.#cursor);
+    this.#reveal(entered);
+  }
+
+  /** @param {number} index */
+  #draw(index) {
+    const { views } = this.drawing;
+    this.#shown = index;
+    this.picture = new Picture(this.drawing, this.view, this.slowest);
+    this.camera.bounds = boundsOf(this.view);
+    this.#canvas.replaceChildren(this.picture.element);
+    hideTip();
+    const trail = [];
+    for (let at = this.view.parent; at !== null; at = views[at].parent) {
+      trail.unshift(
+        h("a", { href: link({ view: views[at].key || "/" }) }, cutMiddle(views[at].title, 40)),
+      );
+    }
+    const [time, whole] = [this.view.paint[0], views[0].paint[0]];
+    const remarks = [
+      time && whole && `${duration(time)} · ${percent(time / whole)}`,
+      this.view.simple && "simple layout, as there are many edges",
+      this.view.hidden_edges && `${count(this.view.hidden_edges)} edges not drawn`,
+    ].filter(Boolean);
+    this.crumbs.replaceChildren(...trail, h("strong", {}, cutMiddle(this.view.title, 60)));
+    if (remarks.length) this.crumbs.append(h("span", { class: "kind" }, remarks.join(" · ")));
+  }
+
+  #color() {
+    const shown = this.view.items.map((item) => paintOf(this.drawing, item)).filter((paint) =>
+      paint !== null
+    );
+    const scheme = schemeFor(this.mode, shown, this.drawing.paints, this.drawing);
+    this.picture.color(scheme, this.mode === "precision");
+    this.legend.replaceChildren(
+      ...scheme.legend.map(([color, label]) => h("li", {}, swatch(color), label)),
+    );
+    this.map.draw(this.picture);
+  }
+
+  /** The slowest box in the view; without times, the first. */
+  #start() {
+    const times = this.view.items.map((item) => paintOf(this.drawing, item)?.[0] ?? 0);
+    return times.indexOf(Math.max(...times));
+  }
+
+  /** @param {boolean} afresh choose a zoom too: everything if that stays legible */
+  #reveal(afresh) {
+    const { camera } = this;
+    if (afresh && camera.fitting >= LEGIBLE) return camera.fit();
+    if (!afresh && this.#cursor < 0) return;
+    const [x, y, width, height] =
+      this.view.items[this.#cursor < 0 ? this.#start() : this.#cursor].box;
+    const { left, top, right, bottom } = camera.visible;
+    const inside = x - width / 2 > left && x + width / 2 < right && y - height > top &&
+      y + height < bottom;
+    if (afresh || camera.scale < LEGIBLE) camera.centre(x, y, 0.95);
+    else if (!inside) camera.centre(x, y);
+  }
+
+  #moved() {
+    const { x, y, scale } = this.camera;
+    this.picture.element.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    this.map.follow();
+  }
+
+  /** @param {Event} event */
+  #itemAt(event) {
+    return Number(
+      /** @type {Element} */ (event.target).closest(".item")?.getAttribute("data-item") ?? -1,
+    );
+  }
+
+  /** @param {PointerEvent} event */
+  #hover(event) {
+    const item = this.view.items[this.#itemAt(event)];
+    if (!item || event.buttons) return hideTip();
+    const name = item.node === undefined ? item.tip || item.title : this.nodes[item.node].name;
+    const [time, whole] = [paintOf(this.drawing, item)?.[0], this.drawing.views[0].paint[0]];
+    showTip(event, [
+      ...cutMiddle(name, 300).split("\n"),
+      ...(time && whole ? [`${duration(time)} · ${percent(time / whole)}`] : []),
+    ]);
+  }
+}
