@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: site test lint format browser samples clean
+.PHONY: site test lint format browser samples benchmark clean
 
 site: .venv/.run
 	$(BIN)/perfsite build inputs/ -o site/
@@ -29,6 +29,10 @@ browser: .venv/.dev
 
 samples: .venv/.dev
 	$(BIN)/python tools/record_samples.py inputs/
+	$(BIN)/python tools/synthetic_engine.py inputs/synthetic-engine/
+
+benchmark: browser
+	$(BIN)/python benchmarks/graph_viewer.py
 
 clean:
 	rm -rf .venv dist

@@ -18,7 +18,7 @@ def repeated(time, pattern):
 
 SHAPE = node("x", 400, "Shape", inputs=floats(99), outputs=[{"int64": [1]}], output_size="8")
 CASES = {
-    "hot-spot": ([*filler(), node("x", 500)], [*filler(), node("x", 400)], 500),
+    "hot-spot": ([*filler(), node("x", 330)], [*filler(), node("x", 300)], 330),
     "hot-op": (
         filler() + [node(n, 700, "Gemm") for n in "xy"],
         filler() + [node(n, 600, "Gemm") for n in "xy"],
@@ -99,5 +99,5 @@ def test_findings_are_ranked_by_time_at_stake(doc):
 
 def test_every_rule_has_a_help_text_and_every_text_a_rule():
     sources = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py"))
-    used = set(re.findall(r'(?:finding|caveat|Gap)\(\s*"([a-z-]+)"', sources))
+    used = set(re.findall(r'(?:finding|caveat|Gap)\(\s*"([a-z0-9-]+)"', sources))
     assert used == {path.stem for path in (ROOT / "content/rules").glob("*.md")}

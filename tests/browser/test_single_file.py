@@ -1,20 +1,19 @@
-import msgspec
 from playwright.sync_api import expect
 
-from perfsite.render import document
-from perfsite.render.assets import Inlined
-from perfsite.render.pages import recording
-from perfsite.render.theme import Theme
-from perfsite.schema import Entry, Recording
-from support.scenes import HOSTILE, hostile
+from support.data import write
+from support.scenes import HOSTILE
+from support.tensorrt import chain, layers_text
 
 
-def test_an_inlined_page_works_alone(doc, watched, tmp_path):
-    page = recording.page("Alone", msgspec.convert(doc(hostile()), Recording))
-    page.context |= {"entry": Entry(id="p", sources=["p"], data=""), "notes": []}
-    (file := tmp_path / "alone.html").write_bytes(
-        document.render(page, Theme(None), Inlined(), None)[0]
-    )
-    opened = watched(file.as_uri(), file.as_uri())
-    expect(opened.locator('[data-chart="ops"] svg')).to_be_visible()
-    expect(opened.locator('[data-table="nodes"]')).to_contain_text(HOSTILE[0])
+def test_the_layers_page_works_alone(cli, watched, tmp_path):
+    layers = chain("<!--<script>", *HOSTILE)
+    layers[0]["NewField"] = "kept as it is"
+    write(tmp_path, {"e.json": layers_text(layers)})
+    cli("layers", "e.json", "-o", "alone/e.html")
+    url = (tmp_path / "alone/e.html").as_uri()
+    page = watched(url, url)
+    expect(page.locator('[data-chart="ops"] svg')).to_be_visible()
+    expect(page.locator('[data-table="nodes"]')).to_contain_text(HOSTILE[0])
+    page.locator("[data-graph] .node").first.click()
+    expect(page.locator("[data-panel]")).to_contain_text("kept as it is")
+    assert page.locator('a[href]:not([href^="#"])').count() == 0

@@ -14,7 +14,7 @@ from perfsite.schema import Model, Recording
 from support import scenes
 from support.data import ROOT
 from support.ort import Profile, floats, node
-from support.tensorrt import chain, layers_text, profile_text
+from support.tensorrt import chain, layers_text, log_text, profile_text, summary_line, times_text
 
 LOOP = node(
     "loop",
@@ -27,6 +27,17 @@ SAMPLES = {
     "console": scenes.FILES["console.log"].encode(),
     "layers": layers_text(chain("a", "b", "c")).encode(),
     "layer times": profile_text([("a", 1), ("b", 2)]).encode(),
+    "engine": (ROOT / "inputs/synthetic-engine/layers.json").read_bytes(),
+    "times": times_text([1, 2, 3]).encode(),
+    "log": log_text(
+        "[I] Throughput: 5 qps",
+        summary_line("GPU Compute Time", 2),
+        "[I] Input binding for x with dimensions 1x2",
+        "[I] === Profile (200 iterations ) ===",
+        "[I] Time(ms) Avg.(ms) Time(%) Layer",
+        "[I] 2.00 1.00 33.3 a",
+    ).encode(),
+    "trex": b'{"performance_summary": {"Throughput": 9.0, "GPU Compute Time": [1, 9, 3, 2, 4]}}',
     "onnx": (ROOT / "inputs/encoder/model.onnx").read_bytes(),
     "gzip": gzip.compress(scenes.decoding().text().encode(), mtime=0),
 }

@@ -2,8 +2,8 @@ import altair
 import pytest
 
 import perfsite
-from perfsite.render import prose, specs, vega
-from perfsite.schema import units
+from perfsite.render import prose, roofline, specs, vega
+from perfsite.schema import Node, Peaks, Recording, units
 from support.data import write
 from support.ort import simple
 
@@ -76,6 +76,7 @@ def test_a_broken_theme_names_its_file_and_line(build, template):
         specs.histogram("x"),
         specs.spans("x"),
         specs.level("x", "y"),
+        specs.scatter(roofs=True),
     ],
 )
 def test_charts_are_valid_vega_lite(spec):
@@ -106,3 +107,26 @@ def test_a_damaged_cache_changes_nothing(tmp_path, monkeypatch):
 )
 def test_durations_have_three_significant_digits(us, text):
     assert units.duration(us) == text
+
+
+def test_the_roofline_uses_the_peaks_of_the_named_gpu():
+    node = Node(
+        id="n",
+        name="n",
+        op="Gemm",
+        dtype="fp16",
+        time_us=1,
+        flops_per_byte=10,
+        flops_per_second=5e12,
+    )
+    doc = Recording(
+        runtime="tensorrt", time_basis="device", nodes=[node], facts={"GPU": "NVIDIA A100 80GB"}
+    )
+    peaks = [
+        Peaks(name=name, bandwidth_gbs=gbs, tflops={"fp16": 300})
+        for name, gbs in (("", 1), ("a100", 2000), ("H100", 3))
+    ]
+    chart = roofline.chart(doc, roofline.peaks_for(doc, peaks))
+    assert chart.rows[0]["tip"][-1] == "25.0% of the memory roof"
+    assert (chart.rows[2]["intensity"], chart.rows[2]["rate"]) == (150, 300)
+    assert roofline.chart(doc, roofline.peaks_for(doc, peaks[2:])).label == "Achieved FLOP/s"

@@ -1,6 +1,7 @@
 """The synthetic inputs of the site that the browser tests open."""
 
 from support.ort import Profile, floats, gpu_line, node
+from support.tensorrt import chain, engine_files, layers_text
 
 HOSTILE = [
     "</script><script>alert(1)</script>",
@@ -54,7 +55,13 @@ def decoding():
     return profile
 
 
+BIG_ENGINE = engine_files(
+    chain(*(f"/block.{i // 100}/unit.{i % 100}/Conv" for i in range(600))),
+    {"/block.4/unit.7/Conv": 50, "/block.1/unit.2/Conv": 20},
+)
 FILES = {
+    **{f"big/{name}": text for name, text in BIG_ENGINE.items()},
+    "odd-engine.json": layers_text(chain(*HOSTILE, "bell\x07")),
     "plain.json": plain(),
     HOSTILE_PATH: hostile(),
     "cuda.json": cuda(),

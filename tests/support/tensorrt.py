@@ -38,3 +38,38 @@ def profile_text(times, count=100):
         for name, ms in times
     ]
     return f'[\n  {{ "count" : {count} }}\n{"".join(rows)}]\n'
+
+
+def times_text(compute_ms, start=200.0, enqueue=0.05, h2d=0.0):
+    rows = []
+    for ms in compute_ms:
+        stamps = {"startEnqMs": start, "endEnqMs": start + enqueue, "startComputeMs": start}
+        rows.append(stamps | {"h2dMs": h2d, "computeMs": ms, "d2hMs": 0, "latencyMs": ms + h2d})
+        start += ms
+    return json.dumps(rows)
+
+
+def log_text(
+    *lines, command="trtexec --loadEngine=e.plan", version=" [TensorRT v100300]", end="PASSED"
+):
+    """A line that starts with a level gets a timestamp; the others stay bare."""
+    body = [
+        f"[01/02/2026-03:04:05] {line}" if line[:3] in ("[I]", "[W]", "[E]") else line
+        for line in lines
+    ]
+    banners = [
+        f"&&&& {word} TensorRT.trtexec{version} # {command}" for word in ("RUNNING", end) if word
+    ]
+    return "\n".join([banners[0], *body, *banners[1:], ""])
+
+
+def summary_line(label, ms):
+    values = {"min": ms / 2, "max": ms * 2, "mean": ms, "median": ms, "percentile(99%)": ms * 1.5}
+    return f"[I] {label}: " + ", ".join(f"{name} = {value} ms" for name, value in values.items())
+
+
+def engine_files(layers, times=None, bindings=None):
+    """Layer info with a profile in which each layer takes 1 ms, unless `times` says otherwise."""
+    rows = [(item["Name"], (times or {}).get(item["Name"], 1)) for item in layers]
+    root = {"Bindings": bindings} if bindings else {}
+    return {"layers.json": layers_text(layers, **root), "profile.json": profile_text(rows)}

@@ -27,16 +27,22 @@ class Asset:
         return f"assets/{self.name}.{hashlib.sha256(self.content).hexdigest()[:10]}.{self.kind}"
 
 
-def data_script(payload: object) -> Asset:
-    """A page's data as a classic script, since fetch does not work from file://."""
-    content = msgspec.json.encode(payload)
-    if len(content) > _PLAIN_BYTES:
-        packed = gzip.compress(content, compresslevel=5, mtime=0)
-        value = {"gzip": base64.b64encode(packed).decode()}
-    else:
-        value = {"json": content.decode()}
-    literal = json.dumps(value).replace("<", "\\u003c")
+def data_script(payload: object, details: object) -> Asset:
+    """A page's data as a classic script, since fetch does not work from file://.
+
+    `details` are packed apart, so that the page unpacks them only when they are asked for.
+    """
+    literal = json.dumps({"page": _packed(payload), "details": _packed(details)}).replace(
+        "<", "\\u003c"
+    )
     return Asset("page", "js", f"window.perfsiteData = {literal};\n".encode())
+
+
+def _packed(value: object) -> dict[str, str]:
+    content = msgspec.json.encode(value)
+    if len(content) <= _PLAIN_BYTES:
+        return {"json": content.decode()}
+    return {"gzip": base64.b64encode(gzip.compress(content, compresslevel=5, mtime=0)).decode()}
 
 
 class Sink(ABC):

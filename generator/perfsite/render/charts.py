@@ -80,7 +80,8 @@ def time_by_op(doc: Recording) -> Chart:
         if paired
         else class_legend(o.op_class for o in ops)
     )
-    axis = f"{'Time' if paired else words.time_label(doc)}{' per iteration' * (doc.time_basis != 'total')} ({unit})"
+    per = "" if doc.time_basis == "total" else " per iteration"
+    axis = f"{'Time' if paired else words.time_label(doc)}{per} ({unit})"
     return bars(f"Time by {by}", axis, rows, legend, paired)
 
 

@@ -20,8 +20,8 @@ class Place:
 def render(page: Page, theme: Theme, sink: Sink, site: Place | None) -> tuple[bytes, Asset | None]:
     """The document and the script with its data. With no `site`, it links to no other page."""
     payload = {"charts": page.charts, "tables": page.tables, **page.data}
-    data = data_script(payload) if any(payload.values()) else None
-    scripts = filter(None, (data, vega.bundle() if page.charts else None, theme.scripts))
+    data = data_script(payload, page.details) if any(payload.values()) else None
+    scripts = filter(None, (data, theme.scripts, vega.bundle() if page.charts else None))
     context = {
         "page": page,
         "site": site,

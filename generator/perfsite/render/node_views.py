@@ -47,9 +47,6 @@ class Nodes:
 
 
 class Detail(Struct, omit_defaults=True):
-    id: str
-    name: str
-    cls: str
     sections: list[tuple[str, list[tuple[str, str]]]]  # heading, then label and text
     timed: bool = False  # the first section holds its times
     samples: list[float] = []
@@ -186,9 +183,6 @@ def details(nodes: Nodes) -> list[Detail]:
     host = nodes.time_us
     return [
         Detail(
-            node.id,
-            node.name,
-            node.op_class,
             [s for s in _sections(node, nodes.time_label, host) if s[1]],
             node.time_us is not None,
         )

@@ -15,6 +15,7 @@ from jinja2 import (
     TemplateSyntaxError,
 )
 from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from perfsite.render.assets import Asset
 from perfsite.render.errors import RenderError
@@ -40,7 +41,7 @@ class Theme:
             lstrip_blocks=True,
         )
         self._templates.filters.update(
-            duration=units.duration, percent=units.percent, plural=units.plural
+            duration=units.duration, percent=units.percent, plural=units.plural, flags=_flags
         )
 
     def fill(self, template: str, context: Mapping[str, object]) -> str:
@@ -89,6 +90,15 @@ class Theme:
         return {
             name: path.read_text(encoding="utf-8", errors="replace") for name, path in paths.items()
         }
+
+
+def _flags(text: str) -> Markup:
+    """Sets command-line flags as code, so that a line never breaks inside one."""
+    parts = re.split(r"(--[A-Za-z]+(?:=[\w.]*\w)?)", text)
+    return Markup().join(
+        Markup('<code class="flag">{}</code>').format(p) if i % 2 else p
+        for i, p in enumerate(parts)
+    )
 
 
 def _module(name: str, text: str) -> str:

@@ -1,5 +1,6 @@
 """What a page is made of. Templates place these; the theme's scripts draw them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -88,3 +89,4 @@ class Page:
     charts: dict[str, Chart] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     data: dict[str, object] = field(default_factory=dict)  # for the node panel and the breakdown
+    details: Sequence[object] = ()  # what the panel shows of each node

@@ -1,5 +1,6 @@
 // The graph viewer's toolbar, search and keys.
 
+import { nodeDetails } from "./data.js";
 import { button, h } from "./dom.js";
 import { saveSvg } from "./graph-export.js";
 import { set, watch } from "./state.js";
@@ -24,12 +25,15 @@ function searchBox(graph) {
   let texts;
   /** @type {number[]} */
   let matches = [];
-  input.addEventListener("input", () => {
+  let searched = Promise.resolve();
+  input.addEventListener("input", () => searched = nodeDetails().then(search));
+  /** @param {import("./data.js").Detail[]} details */
+  function search(details) {
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const all = texts ??= graph.nodes.map((node) =>
+    const all = texts ??= details.map((detail, node) =>
       [
-        node.name,
-        ...node.sections.slice(node.timed ? 1 : 0).flatMap(([, fields]) =>
+        graph.nodes[node].name,
+        ...detail.sections.slice(detail.timed ? 1 : 0).flatMap(([, fields]) =>
           fields.map((field) => field[1])
         ),
       ].join("\n").toLowerCase()
@@ -44,8 +48,9 @@ function searchBox(graph) {
     matches.sort((a, b) => (ranks.get(b) ?? 0) - (ranks.get(a) ?? 0));
     status.textContent = words.length ? `${count(matches.length)} found` : "";
     graph.picture.emphasise(words.length ? matches : null);
-  });
-  input.addEventListener("keydown", (event) => {
+  }
+  input.addEventListener("keydown", async (event) => {
+    await searched;
     if (event.key !== "Enter" || !matches.length) return;
     const here = matches.indexOf(graph.selected);
     const at = here < 0 ? 0 : (here + (event.shiftKey ? -1 : 1) + matches.length) % matches.length;

@@ -25,7 +25,7 @@ export class Graph {
   /**
    * @param {HTMLElement} element
    * @param {Drawing} drawing
-   * @param {import("./panel.js").Detail[]} nodes
+   * @param {import("./panel.js").NodeName[]} nodes
    * @param {(key: string) => number[] | null} subset the nodes that a `show` key names
    */
   constructor(element, drawing, nodes, subset) {

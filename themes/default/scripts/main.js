@@ -3,6 +3,7 @@
 import { startAppearance } from "./appearance.js";
 import { mountBreakdown } from "./breakdown.js";
 import { mountChart } from "./chart.js";
+import { pageData } from "./data.js";
 import { all } from "./dom.js";
 import { Graph } from "./graph.js";
 import { addTools } from "./graph-tools.js";
@@ -17,19 +18,6 @@ import { Table } from "./table.js";
  *   tables: Record<string, import("./table.js").Data>,
  * }} Data
  */
-
-/**
- * @param {{json?: string, gzip?: string}} packed
- * @returns {Promise<Data>}
- */
-async function unpack(packed) {
-  if (packed.json) return JSON.parse(packed.json);
-  const text = atob(packed.gzip ?? "");
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")))
-    .json();
-}
 
 /** @param {HTMLElement} element its `data-tabs` names the key in the URL */
 function mountTabs(element) {
@@ -80,13 +68,14 @@ function revealTarget() {
 }
 
 async function start() {
+  const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
   startAppearance();
   for (const key of all("[data-color]:not([data-color=median])")) {
     key.style.background = `var(--${key.dataset.color})`;
   }
-  const packed = Reflect.get(window, "perfsiteData");
-  if (packed) {
-    const data = await unpack(packed);
+  /** @type {Data | null} */
+  const data = await pageData();
+  if (data) {
     const table = mountTables(data).get("nodes");
     all("[data-tabs]").forEach(mountTabs);
     if (table) mountSelection(table, all("[data-panel]")[0], data);
@@ -103,9 +92,10 @@ async function start() {
         );
       }
     }
+    await parsed; // the chart library comes after this script, so the rest is drawn sooner
     for (const element of all(".chart[data-chart]")) {
+      await new Promise((resolve) => setTimeout(resolve)); // let what is there be painted
       await mountChart(element, data.charts[element.dataset.chart ?? ""]);
-      await new Promise((resolve) => setTimeout(resolve)); // let it be painted
     }
     revealTarget();
   }

@@ -4,10 +4,10 @@ import { button, h, svg, swatch } from "./dom.js";
 import { link, set } from "./state.js";
 import { cutMiddle, duration } from "./units.js";
 
-/** @typedef {[string, [string, string][]]} Section */
-/** @typedef {{id: string, name: string, cls: string, sections: Section[], timed?: boolean, samples?: number[]}} Detail */
+/** @typedef {import("./data.js").Section} Section */
+/** @typedef {{id: string, name: string, cls: string}} NodeName */
 /** @typedef {{label: string, nodes: number[]}} Selection */
-/** @typedef {{nodes: Detail[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
+/** @typedef {{nodes: NodeName[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
 
 const MOST_NEIGHBOURS = 40;
 
@@ -78,10 +78,11 @@ function jump(label, selector) {
  * @param {HTMLElement} panel
  * @param {Nodes} data
  * @param {number} index
+ * @param {import("./data.js").Detail} detail
  */
-export function drawPanel(panel, { nodes, edges, selections }, index) {
+export function drawPanel(panel, { nodes, edges, selections }, index, detail) {
   const node = nodes[index];
-  const [first = [], ...sections] = node.sections.map(drawSection);
+  const [first = [], ...sections] = detail.sections.map(drawSection);
   const copy = button("Copy name", async () => {
     const done = await navigator.clipboard?.writeText(node.name).then(() => true, () => false);
     copy.textContent = done ? "Copied" : "Select the name to copy it";
@@ -107,7 +108,7 @@ export function drawPanel(panel, { nodes, edges, selections }, index) {
       jump("Show in table", "tr.selected, #nodes:not(:has(tr.selected))"),
     ),
     ...first,
-    ...(node.samples ? sparkline(node.samples) : []),
+    ...(detail.samples ? sparkline(detail.samples) : []),
     ...drawLinks("Findings", findings),
     ...drawLinks(
       "Reads from",

@@ -1,6 +1,7 @@
 // Keeps the node table and the panel in step with the URL's `node`, `show` and `q`.
 
 import { moduleSelection } from "./breakdown.js";
+import { nodeDetails } from "./data.js";
 import { button } from "./dom.js";
 import { drawPanel } from "./panel.js";
 import { get, set, watch } from "./state.js";
@@ -62,7 +63,9 @@ export function mountSelection(table, panel, data) {
     if (shown < 0) opener = active;
     shown = index;
     panel.hidden = index < 0;
-    if (index >= 0) drawPanel(panel, data, index);
+    if (index >= 0) {
+      nodeDetails().then((all) => index === shown && drawPanel(panel, data, index, all[index]));
+    }
     const target = index >= 0 ? panel : /** @type {HTMLElement | null} */ (opener);
     if (!active?.closest("[data-graph]")) target?.focus({ preventScroll: true });
   });

@@ -48,7 +48,7 @@ def unstable_compute(doc: Recording) -> Finding | None:
         "unstable-compute",
         "info",
         "GPU compute time is unsteady",
-        f"Its standard deviation is {duration(latency.std)}, {percent(latency.std / latency.mean)} of the mean.",
+        f"It varies by {duration(latency.std)}, {percent(latency.std / latency.mean)} of the mean.",
         "Lock the GPU's clocks, or add --useSpinWait.",
     )
     finding.time_us = latency.std

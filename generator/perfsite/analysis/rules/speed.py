@@ -229,4 +229,4 @@ def _advice(nodes: list[Node]) -> str:
         return "Try fp16 or int8."
     if slowest.dtype in ("fp16", "bf16"):
         return "Try 8-bit quantisation, or smaller layers or inputs."
-    return "Further gains need smaller layers or inputs, or faster hardware."
+    return "Unless another finding applies, gains need smaller layers or inputs."

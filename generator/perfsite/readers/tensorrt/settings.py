@@ -31,9 +31,9 @@ _FACTS = {
     "Data transfers": "Data transfers",
     "Spin-wait": "Spin-wait",
 }
-_FOLDERS = re.compile(
-    r"""(?:(?<=[=\s,:"'])|^)(?:[A-Za-z]:[\\/]|~?/|\\\\)(?:(?!\s+-|\s+[A-Za-z]:|\s/)[^,"'=])*[\\/]"""
-)
+_ROOT = r"""(?:(?<=[=\s,:"'])|^)(?:[A-Z]:/|[A-Za-z]:\\|~?/|\\\\)"""
+_UP_TO_THE_LAST_SLASH = r"""(?:(?:(?!\s+-|\s+[A-Za-z]:|\s/)[^,"'=])*[\\/])?"""
+_FOLDERS = re.compile(_ROOT + _UP_TO_THE_LAST_SLASH)
 
 
 def facts(settings: Mapping[str, object]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from perfsite.readers.source import Source
 from perfsite.readers.tensorrt import RUNTIME
 from perfsite.readers.tensorrt.profile import plausible
 
-_FIRST_KEYS = ("startEnqMs", "startInMs", "startH2dMs", "computeMs")
+_FIRST_KEYS = ("startEnqMs", "startComputeMs", "startInMs", "startH2dMs", "computeMs")
 _PHASES: tuple[Phase, ...] = ("compute", "host", "enqueue", "h2d", "d2h")
 _STAMP_DIGITS = 6
 

@@ -4,7 +4,7 @@ from perfsite.schema import Node, Tensor, precision
 from perfsite.schema.units import plural, shortened, size
 
 _NAME_CHARS = 32
-_KIND_CHARS = 22
+_KIND_CHARS, _KIND_CHARS_BESIDE_A_TIME = 26, 18
 
 
 def tensor(item: Tensor) -> str:
@@ -12,29 +12,29 @@ def tensor(item: Tensor) -> str:
 
 
 def kind(node: Node) -> str:
-    return shortened(node.kind or "Layer", _KIND_CHARS)
+    text = (node.kind or "Layer").removesuffix(" (kgen)")
+    return shortened(text, _KIND_CHARS if node.time_us is None else _KIND_CHARS_BESIDE_A_TIME)
 
 
 def name(node: Node) -> str:
     """The end of a name tells nodes apart, and a generated kernel's ops say more than its name."""
     if node.op and node.op.startswith("KGEN_"):
-        return shortened(node.op.removeprefix("KGEN_").replace("_", " "), _NAME_CHARS)
+        return shortened(node.op.replace("KGEN_", "kgen: ").replace("_", " "), _NAME_CHARS)
     sources = [s for s in node.source_nodes if "uantizeLinear" not in s] or node.source_nodes
     if node.layer and node.layer.family == "Reformat" and node.inputs and node.outputs:
-        before, after = (precision(side[0].dtype) for side in (node.inputs, node.outputs))
-        return (
-            f"{before} → {after}"
-            if before != after
-            else "changes the layout"
-            if node.inputs[0].layout != node.outputs[0].layout
-            else "copy"
-        )
+        return _reformat(node.inputs[0], node.outputs[0])
     text, more = (
         (sources[0], f" +{len(sources) - 1}" * (len(sources) > 1))
         if node.layer and sources
         else (node.name, "")
     )
     return tail(text, _NAME_CHARS - len(more)) + more
+
+
+def _reformat(before: Tensor, after: Tensor) -> str:
+    if before.dtype != after.dtype:
+        return f"{precision(before.dtype)} → {precision(after.dtype)}"
+    return "changes the layout" if before.layout != after.layout else "copy"
 
 
 def tail(text: str, most: int = _NAME_CHARS) -> str:

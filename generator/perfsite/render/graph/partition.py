@@ -9,7 +9,7 @@ from perfsite.schema import Node
 ONE_PICTURE = 400
 _VIEW = 150  # items in a view of a larger graph
 _LOOSE = 60  # nodes that stand between closed modules
-_SMALLEST_MODULE = 3
+_SMALLEST_MODULE, _SMALLEST_AMONG_MANY = 3, 20  # below that, its nodes are shown instead
 
 
 @dataclass(eq=False, slots=True)
@@ -39,10 +39,11 @@ def _by_module(
         modules[path[depth] if len(path) > depth else None].append(index)
     if len(modules) == 1 and None not in modules:  # nothing to choose at this level
         return _by_module(nodes, members, depth + 1, f"{key}/{next(iter(modules))}", noun)
+    smallest = _SMALLEST_MODULE if len(modules) <= _LOOSE else _SMALLEST_AMONG_MANY
     groups = [
         Group(f"{key}/{name}", name, own, _by_module(nodes, own, depth + 1, f"{key}/{name}", noun))
         for name, own in modules.items()
-        if name is not None and len(own) >= _SMALLEST_MODULE
+        if name is not None and len(own) >= smallest
     ]
     closed = {index for group in groups for index in group.members}
     loose = [index for index in members if index not in closed]

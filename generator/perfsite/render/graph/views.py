@@ -12,7 +12,7 @@ from perfsite.render.graph.partition import Group, partition
 from perfsite.schema import Node, Tensor, main_class, precision
 from perfsite.schema.units import plural, shortened
 
-_NODE, _GROUP, _PILL = (216, 46), (216, 56), (190, 36)
+_NODE, _GROUP, _PILL = (224, 46), (224, 56), (200, 36)
 _CONSTANTS_LINE = 15
 _MOST_STUBS = 16
 _MOST_DRAWN_EDGES = 3000
@@ -195,7 +195,7 @@ class _Builder:
             return Item(
                 "stub",
                 labels.tail(f"{word} {labels.kind(node)}", 26),
-                labels.tail(labels.name(node), 27),
+                labels.tail(node.name, 27),
                 node=target,
             )
         if isinstance(target, Group):

@@ -9,6 +9,8 @@ from perfsite.render.view import Figure
 from perfsite.schema import Node, Recording, Rollup, Stats
 from perfsite.schema.units import duration, percent, plural, significant, size
 
+SHOWN_FINDINGS = 5
+
 
 @dataclass(frozen=True, slots=True)
 class BudgetLine:
@@ -96,14 +98,17 @@ def _iterations(doc: Recording) -> Figure:
     return Figure("Iterations", f"{runs.count:,}", "profiled" if runs.steady is None else detail)
 
 
-def slowest(doc: Recording) -> list[tuple[Node, float]]:
-    """The nodes that fit on the first screen beside the findings. Launch times rank nothing."""
+def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
+    """The nodes that fill the shorter column of the first screen, and whether that is the chart's.
+
+    Heights are in lines. Launch times rank nothing.
+    """
     on_device = words.has_device_times(doc)
-    room = 9 - 2 * sum(finding.kind == "speed" for finding in doc.findings)
-    if room < 3 or (doc.time_basis == "launch" and not on_device):
-        return []
+    findings = 3 * min(SHOWN_FINDINGS, sum(finding.kind == "speed" for finding in doc.findings))
+    spare = findings - (bars + 3)
+    count = min(10, max(5, abs(spare) - 1)) if doc.time_basis != "launch" or on_device else 0
     times = ((node, (node.device_us if on_device else node.time_us) or 0) for node in doc.nodes)
-    return [item for item in nlargest(room, times, key=lambda item: item[1]) if item[1]]
+    return [item for item in nlargest(count, times, key=lambda item: item[1]) if item[1]], spare > 0
 
 
 def percentiles(latency: Stats | None) -> list[tuple[str, float]]:

@@ -5,6 +5,7 @@ import msgspec
 from perfsite.render import charts, module_tree, node_views, words
 from perfsite.render.graph import views
 from perfsite.render.node_views import Detail, Nodes, Subsets
+from perfsite.render.pages.headline import SHOWN_FINDINGS
 from perfsite.render.view import Column, Page, Row, table
 from perfsite.schema import Model, Recording
 
@@ -20,6 +21,7 @@ def add_nodes(
     rollups = node_views.rollup_tables(nodes, doc.rollups)
     breakdown = module_tree.breakdown(nodes.items, nodes.time_label, nodes.noun)
     page.tables |= rollups
+    page.details = details
     if nodes.items:
         page.tables["nodes"] = node_views.node_table(nodes)
     ends = [("Input", t) for t in doc.inputs] + [("Output", t) for t in doc.outputs]
@@ -43,7 +45,10 @@ def add_nodes(
         }
     page.data |= {
         "graph": graph,
-        "nodes": details,
+        "nodes": [
+            {"id": n.id, "cls": n.op_class} | ({"name": n.name} if n.name != n.id else {})
+            for n in nodes.items
+        ],
         "edges": doc.edges,
         "selections": node_views.selections(nodes, doc.rollups, flagged | (subsets or {})),
         "breakdown": breakdown,
@@ -56,5 +61,6 @@ def add_nodes(
         "breakdown": breakdown,
         "class_legend": charts.class_legend(node.op_class for node in nodes.items),
         "findings": [finding for finding in doc.findings if finding.kind == "speed"],
+        "shown_findings": SHOWN_FINDINGS,
         "caveats": [finding for finding in doc.findings if finding.kind == "caveat"],
     }

@@ -32,7 +32,6 @@ def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
         "counted": _counted(doc),
         "budget": list(headline.budget(doc)),
         "timed": bool(nodes.time_us),
-        "slowest": headline.slowest(doc),
         "facts": dict(_facts(doc)),
     }
     if scatter := roofline.chart(doc, roofline.peaks_for(doc, peaks)):
@@ -43,6 +42,8 @@ def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
         result.charts["ops"] = (
             charts.time_by_op(doc) if nodes.time_us else charts.count_by_op(doc, nodes.noun)
         )
+    bars = len(result.charts["ops"].rows) if "ops" in result.charts else 0
+    result.context["slowest"], result.context["slowest_by_chart"] = headline.slowest(doc, bars)
     if len(doc.iterations.series) > 1:
         result.charts["series"] = charts.latency_series(doc)
     if doc.iterations.histogram:
@@ -142,11 +143,11 @@ def _details(doc: Recording, nodes: Nodes) -> list[Detail]:
         for identity in kernel.nodes:
             launched[identity].append(("", kernel.name))
     details = node_views.details(nodes)
-    for index, detail in enumerate(details):
+    for index, (node, detail) in enumerate(zip(doc.nodes, details, strict=True)):
         if doc.samples and len(row := doc.samples.node_us[index]) > 2:
             detail.samples = row[:: -(-len(row) // _SPARK_POINTS)]
-        if detail.id in launched:
-            detail.sections.insert(1, ("Launches", launched[detail.id]))
+        if node.id in launched:
+            detail.sections.insert(1, ("Launches", launched[node.id]))
         if doc.shapes:
             by_shape = [(group.label, duration(group.node_us[index])) for group in doc.shapes]
             detail.sections.insert(1, ("Time by input shape", by_shape))
@@ -175,10 +176,12 @@ def _facts(doc: Recording) -> Iterator[tuple[str, str]]:
         if any(sizes):
             yield label, size(sum(filter(None, sizes)))
     if macs := [node.macs for node in doc.nodes if node.macs]:
-        products = sum(node.op_class in ("conv", "matmul", "attention") for node in doc.nodes)
+        products = sum(
+            bool(n.macs) or n.op_class in ("conv", "matmul", "attention") for n in doc.nodes
+        )
         yield (
             "MACs",
-            f"{amount(sum(macs))}, known for {len(macs):,} of {max(products, len(macs)):,} convolutions and products",
+            f"{amount(sum(macs))}, known for {len(macs):,} of {products:,} products",
         )
     for memory in doc.memory:
         arena = f", in an arena of {size(memory.arena_bytes)}" if memory.arena_bytes else ""

@@ -1,0 +1,74 @@
+import random
+from itertools import combinations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from perfsite.render.graph import layout, views
+from perfsite.schema import Node
+
+
+def drawing(count, edges, module=lambda index: []):
+    nodes = [
+        Node(id=str(i), name=str(i), op="Add", module=module(i), time_us=1.0) for i in range(count)
+    ]
+    return views.draw(views.Source(nodes, edges, [], [], "node"))
+
+
+def chain(count):
+    return [(i, i + 1) for i in range(count - 1)]
+
+
+def overlap(a, b):
+    return abs(a[0] - b[0]) < (a[2] + b[2]) / 2 - 1 and abs(a[1] - b[1]) < (a[3] + b[3]) / 2 - 1
+
+
+def test_up_to_400_nodes_are_one_picture():
+    assert len(drawing(400, chain(400)).views) == 1
+    assert len(drawing(401, chain(401)).views) > 1
+
+
+@settings(max_examples=12)
+@given(st.integers(401, 1500), st.integers(0, 99), st.sampled_from([1, 3, 400]))
+def test_every_node_is_reachable_once_and_time_adds_up(count, seed, modules):
+    dice = random.Random(seed)
+    edges = sorted(
+        {*chain(count), *((dice.randrange(count), dice.randrange(count)) for _ in range(30))}
+        - {(i, i) for i in range(count)}
+    )
+    result = drawing(
+        count, edges, lambda i: [f"m{i * modules // count}", f"s{i % 2}"][: dice.randrange(3)]
+    )
+
+    def walk(index):
+        view = result.views[index]
+        assert len(view.items) < 400
+        assert not any(overlap(a.box, b.box) for a, b in combinations(view.items, 2))
+        own = [item.node for item in view.items if item.kind == "node"]
+        assert all(result.home[node] == index for node in own)
+        under = own + [
+            node for item in view.items if item.kind == "group" for node in walk(item.view)
+        ]
+        assert view.paint.time_us == len(under)
+        return under
+
+    assert sorted(walk(0)) == list(range(count))
+    assert len({view.key for view in result.views}) == len(result.views)
+
+
+def test_an_edge_that_leaves_a_view_gets_a_stub_to_its_node():
+    result = drawing(600, chain(600), lambda i: [f"m{i // 100}"])
+    view = result.views[result.home[150]]
+    assert [(item.title, item.node) for item in view.items if item.kind == "stub"] == [
+        ("From Add", 99),
+        ("To Add", 200),
+    ]
+
+
+@pytest.mark.parametrize(("count", "simple"), [(10, False), (60, True)])
+def test_too_many_edges_fall_back_to_the_simple_layout(count, simple):
+    edges = list(combinations(range(count), 2))
+    result = layout.lay_out([(100, 40)] * count, edges)
+    assert (result.simple, len(result.routes)) == (simple, len(edges))
+    assert all(result.places[a][1] < result.places[b][1] for a, b in edges)
