@@ -99,5 +99,5 @@ def test_findings_are_ranked_by_time_at_stake(doc):
 
 def test_every_rule_has_a_help_text_and_every_text_a_rule():
     sources = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py"))
-    used = set(re.findall(r'(?:finding|caveat|Gap)\(\s*"([a-z0-9-]+)"', sources))
+    used = set(re.findall(r'(?:finding|decomposed|caveat|Gap)\(\s*"([a-z0-9-]+)"', sources))
     assert used == {path.stem for path in (ROOT / "content/rules").glob("*.md")}

@@ -77,6 +77,7 @@ def test_a_broken_theme_names_its_file_and_line(build, template):
         specs.spans("x"),
         specs.level("x", "y"),
         specs.scatter(roofs=True),
+        specs.heat_map(),
     ],
 )
 def test_charts_are_valid_vega_lite(spec):

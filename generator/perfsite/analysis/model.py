@@ -1,15 +1,28 @@
 """Assembles a model's document."""
 
 from perfsite import schema
-from perfsite.analysis import nodes, rollups
-from perfsite.domain import Model
+from perfsite.analysis import macs, nodes
+from perfsite.analysis.rules.lint import lint
+from perfsite.domain import Model, OpCounts
+from perfsite.domain.wiring import Wiring
+from perfsite.schema import rollups
 
 
 def analyze(model: Model) -> schema.Model:
-    graph = model.graph
+    graph, wiring = model.graph, Wiring(model.graph)
     described = nodes.describe(graph)
+    stored = {tensor.name: tensor.size for tensor in graph.constants}
+    for index, (node, source) in enumerate(zip(described, graph.nodes, strict=True)):
+        node.macs = macs.of(source, {})
+        node.parameter_bytes = sum(
+            stored.get(tensor.name) or 0 for tensor in source.operands.inputs
+        )
+        if not node.module and index in wiring.constant and wiring.after[index]:
+            node.module = described[
+                wiring.after[index][0]
+            ].module  # exporters leave constants unscoped
     sizes = [tensor.size for tensor in graph.constants]
-    return schema.Model(
+    doc = schema.Model(
         nodes=[node for node in described if node.parent is None],
         subgraph_nodes=[node for node in described if node.parent is not None],
         edges=graph.edges,
@@ -17,8 +30,19 @@ def analyze(model: Model) -> schema.Model:
         outputs=nodes.tensors(graph.outputs),
         constants=nodes.tensors(graph.constants),
         opsets=model.opsets,
+        saved_by_runtime=model.saved_by_runtime,
         parameters=sum(tensor.elements or 0 for tensor in graph.constants),
         parameter_bytes=None if None in sizes else sum(filter(None, sizes)),
         rollups=rollups.roll_up(described),
         facts=model.facts,
+        findings=lint(wiring, [node.id for node in described]),
     )
+    doc.add_up_macs()
+    return doc
+
+
+def counted(counts: OpCounts) -> schema.OpCounts:
+    rows = [
+        schema.OpCount(name=r.name, op=r.op, count=r.count, time_us=r.time_us) for r in counts.rows
+    ]
+    return schema.OpCounts(rows=rows)

@@ -25,6 +25,10 @@ def medians(timings: Timings, nodes: int, iterations: Ints) -> list[float | None
 
 
 def fill_from_calls(nodes: list[schema.Node], timings: Timings, iterations: Ints) -> None:
+    for node, count in zip(
+        nodes, np.bincount(timings.calls.node, minlength=len(nodes)), strict=True
+    ):
+        node.executions = int(count)
     if not len(iterations) or not nodes:
         return
     own = matrix(timings, len(nodes), iterations)

@@ -16,11 +16,11 @@ _DEEPEST_MODULE = 24
 
 
 def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> list[schema.Node]:
-    names = _names(graph.nodes)
+    names = graph.names()
     constants = {tensor.name for tensor in graph.constants}
     described: list[schema.Node] = []
     for index, (node, name, identity) in enumerate(
-        zip(graph.nodes, names, _ids(graph, names), strict=True)
+        zip(graph.nodes, names, ids(graph), strict=True)
     ):
         own = (operands or {}).get(index, node.operands)
         parent = None if node.parent is None else described[node.parent]
@@ -39,6 +39,7 @@ def describe(graph: Graph, operands: Mapping[int, Operands] | None = None) -> li
                 activation_bytes=own.activation_bytes,
                 parameter_bytes=own.parameter_bytes,
                 output_bytes=own.output_bytes,
+                inserted=node.inserted,
                 macs=node.macs,
                 layer=msgspec.convert(node.layer, schema.Layer, from_attributes=True)
                 if node.layer
@@ -63,6 +64,7 @@ def tensors(
             constant=t.name in constants,
         )
         for t in items
+        if t.name or t.dtype or t.shape is not None
     ]
 
 
@@ -76,33 +78,23 @@ def _working_type(node: Node, operands: Operands) -> str | None:
     return next((dtype for dtype in types if "float" in dtype or dtype == "double"), types[0])
 
 
-def _names(nodes: list[Node]) -> list[str]:
-    """An unnamed node is called after its type and its turn among such nodes."""
-    turns = Counter[str]()
-    names = []
-    for node in nodes:
-        op = node.op or "node"
-        turns[op] += not node.name
-        names.append(node.name or f"{op}#{turns[op]}")
-    return names
-
-
-def _ids(graph: Graph, names: list[str]) -> list[str]:
+def ids(graph: Graph) -> list[str]:
     """The name; if that repeats, the enclosing node's id before it, then a number after it."""
+    names = graph.names()
     counts = Counter(names)
     taken = {name for name, count in counts.items() if count == 1}
     turns = Counter[str]()
-    ids: list[str] = []
+    found: list[str] = []
     for node, name in zip(graph.nodes, names, strict=True):
         identity = name
         if counts[name] > 1:
-            identity = base = name if node.parent is None else f"{ids[node.parent]}>{name}"
+            identity = base = name if node.parent is None else f"{found[node.parent]}>{name}"
             while identity in taken:
                 turns[base] += 1
                 identity = f"{base}#{turns[base] + 1}"
             taken.add(identity)
-        ids.append(identity)
-    return ids
+        found.append(identity)
+    return found
 
 
 def _module(node: Node, parent: schema.Node | None) -> list[str]:

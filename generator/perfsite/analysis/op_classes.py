@@ -32,6 +32,8 @@ _CLASSES = (
 
 
 def classify(node: Node) -> str:
+    if node.is_call:
+        return "function"
     return "compiled" if node.opaque else node.op_class or of_op(node.op or "")
 
 

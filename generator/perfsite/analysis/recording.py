@@ -9,14 +9,15 @@ from perfsite.analysis import (
     iterations,
     node_times,
     nodes,
-    rollups,
     rules,
     selection,
+    source,
     stats,
     step,
 )
 from perfsite.domain import Capture, Ints, Timeline, Timings
 from perfsite.domain.providers import queues_work
+from perfsite.schema import rollups
 
 _MOST_SAMPLES = 256
 _SAMPLE_CELLS = 250_000
@@ -55,6 +56,8 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
     if capture.benchmark:
         benchmark.fill(doc, capture.benchmark, warmup)
         doc.latency_profiled = capture.benchmark.profiled and doc.latency_us is not None
+    if capture.source:
+        doc.source = source.describe(doc, capture.source)
     node_times.fill_rates(doc.nodes, doc.time_basis in ("host", "device"))
     doc.rollups = rollups.roll_up(doc.nodes)
     doc.findings = rules.for_recording(doc, capture)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from perfsite.cli import analyze, build, layers, render, trace_color
+from perfsite.cli import analyze, build, layers, lint, op_stats, render, trace_color
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,6 +19,8 @@ app.command("analyze")(analyze.run)
 app.command("render")(render.run)
 app.command("trace-color")(trace_color.run)
 app.command("layers")(layers.run)
+app.command("lint")(lint.run)
+app.command("op-stats")(op_stats.run)
 
 
 def _print_version(wanted: bool) -> None:

@@ -36,7 +36,7 @@ def exit_on_error(status: int) -> Iterator[None]:
     try:
         yield
     except PerfsiteError as error:
-        _account(error.inputs)
+        account(error.inputs)
         say("error", str(error))
         raise typer.Exit(status) from None
 
@@ -51,7 +51,7 @@ def run(
     """Run build, analyze or render, and say what came of it."""
     with _progress() as progress:
         result = command(paths, output, replace(options, progress=progress))
-    _account(result.inputs)
+    account(result.inputs)
     made = (
         f"{plural(len(result.recordings), 'recording')} and {plural(len(result.models), 'model')}"
     )
@@ -68,7 +68,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _account(inputs: Sequence[Input]) -> None:
+def account(inputs: Sequence[Input]) -> None:
     skipped: dict[str, list[str]] = defaultdict(list)
     for item in inputs:
         if item.status == "skipped":

@@ -1,18 +1,22 @@
 """Plain data that readers produce, the same for every runtime. Times are microseconds."""
 
 from perfsite.domain.benchmark import Benchmark, Phase, Queries
-from perfsite.domain.capture import Capture, Gap, InputError, Memory, Model
-from perfsite.domain.fingerprint import Fingerprint, Outline, Role
-from perfsite.domain.graph import Graph, Layer, Node, Operands, Tensor
+from perfsite.domain.capture import Capture, Gap, InputError, Memory
+from perfsite.domain.fingerprint import Fingerprint, Outline, Role, Sample
+from perfsite.domain.graph import TENSOR, Graph, Layer, Node, Operands, Tensor
+from perfsite.domain.model import Model, OpCount, OpCounts, Shapes
+from perfsite.domain.source_map import Fate, SourceMap
 from perfsite.domain.timeline import Dispatches, Timeline, Work
 from perfsite.domain.timings import Averages, Calls, Flags, Floats, Ints, Iterations, Timings
 
 __all__ = [
+    "TENSOR",
     "Averages",
     "Benchmark",
     "Calls",
     "Capture",
     "Dispatches",
+    "Fate",
     "Fingerprint",
     "Flags",
     "Floats",
@@ -25,11 +29,16 @@ __all__ = [
     "Memory",
     "Model",
     "Node",
+    "OpCount",
+    "OpCounts",
     "Operands",
     "Outline",
     "Phase",
     "Queries",
     "Role",
+    "Sample",
+    "Shapes",
+    "SourceMap",
     "Tensor",
     "Timeline",
     "Timings",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from perfsite.domain.benchmark import Benchmark
 from perfsite.domain.graph import Graph
+from perfsite.domain.source_map import SourceMap
 from perfsite.domain.timeline import Dispatches, Timeline
 from perfsite.domain.timings import Averages, Timings
 
@@ -41,16 +42,10 @@ class Capture:
     benchmark: Benchmark | None = None
     timeline: Timeline | None = None
     dispatches: Dispatches | None = None  # linking turns these into a timeline
+    source: SourceMap | None = None
     load_us: float | None = None
     initialization_us: float | None = None
     memory: list[Memory] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # worth saying, though nothing is missing
-
-
-@dataclass(slots=True)
-class Model:
-    graph: Graph  # nodes of subgraphs follow those of the top graph
-    opsets: dict[str, int]
-    facts: dict[str, str]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Role(StrEnum):
@@ -18,8 +19,17 @@ class Role(StrEnum):
     BUILD_FACTS = "build-facts"
     DEVICE_FACTS = "device-facts"
     SEVERAL = "several"  # more than one recording, so it pairs with nothing
+    OP_COUNTS = "op-counts"
     MODEL = "model"
     NOTES = "notes"
+
+
+class Sample(NamedTuple):
+    """A node that ran, and the names to look for in a model; none if it has no source."""
+
+    name: str
+    op: str | None
+    aliases: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +39,10 @@ class Outline:
     names: tuple[str, ...] = ()  # the first node names, in order
     sequences: tuple[str, ...] = ()  # digests of all the names, and of each optimisation profile's
     mentions: tuple[str, ...] = ()  # names of the files that its run wrote
+    samples: tuple[Sample, ...] = ()
+    vocabulary: frozenset[str] = frozenset()  # a model's aliases, and "op name" for each node
+    nodes: int = 0  # of a model
+    saved_by_runtime: bool = False
     role: Role | None = None  # where it is not the format's usual one
 
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
+TENSOR = "\0"  # before an alias that is the name of a tensor, not of a node
 _UNNUMBERED_BITS = {"float": 32, "double": 64, "bool": 8}
 
 
@@ -32,6 +34,13 @@ class Tensor:
         width = re.search(r"\d+", self.dtype or "")
         bits = int(width[0]) if width else _UNNUMBERED_BITS.get(self.dtype or "")
         return None if bits is None or (count := self.elements) is None else (count * bits + 7) // 8
+
+    def admits(self, dims: tuple[int, ...]) -> bool:
+        """Whether it could have this shape."""
+        if self.shape is None:
+            return True
+        pairs = zip(self.shape, dims, strict=False)
+        return len(self.shape) == len(dims) and all(a == b for a, b in pairs if isinstance(a, int))
 
     def __str__(self) -> str:
         dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
@@ -79,6 +88,10 @@ class Node:
     source_nodes: tuple[str, ...] = ()
     source_rule: str | None = None  # how source_nodes were found
     scope_hints: tuple[str, ...] = ()  # names that place it in a module, if it has no source
+    aliases: tuple[str, ...] = ()  # names that tie a runtime node and a source node, best first
+    inserted: bool = False  # the runtime added it, so it has no source
+    is_call: bool = False  # of a function, whose body it encloses
+    is_result: bool = False  # it writes an output of its own graph
     layer: Layer | None = None
     macs: int | None = None
     attributes: dict[str, str] = field(default_factory=dict)
@@ -93,3 +106,13 @@ class Graph:
     inputs: list[Tensor] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
     constants: list[Tensor] = field(default_factory=list)
+
+    def names(self) -> list[str]:
+        """An unnamed node is called after its type and its turn among such nodes."""
+        turns = Counter[str]()
+        names = []
+        for node in self.nodes:
+            op = node.op or "node"
+            turns[op] += not node.name
+            names.append(node.name or f"{op}#{turns[op]}")
+        return names

@@ -7,8 +7,11 @@ from typing import TypeAlias
 
 from perfsite.domain import Fingerprint, Role
 from perfsite.link import evidence
+from perfsite.link.models import Ran, find_model
 
 Group: TypeAlias = list[Fingerprint]  # the main file first
+
+Declared: TypeAlias = tuple[Sequence[str], str | None]  # a recording's paths, and its model's
 
 # Within a family, a file joins a group that files of the roles before it began, or begins one.
 FAMILIES = (
@@ -30,15 +33,18 @@ class PairingError(Exception):
 class Links:
     recordings: list[Group] = field(default_factory=list)
     models: list[Group] = field(default_factory=list)  # identical files together
+    counts: list[Group] = field(default_factory=list)
+    ran: dict[str, Ran] = field(default_factory=dict)  # by the main file's path
     messages: dict[str, str] = field(default_factory=dict)  # by path
 
 
-def link(files: Sequence[Fingerprint], declared: Iterable[Sequence[str]] = ()) -> Links:
-    """`declared` lists the paths of recordings that the user has settled."""
+def link(files: Sequence[Fingerprint], declared: Iterable[Declared] = ()) -> Links:
     links = Links()
     free = {file.path: file for file in files}
-    for paths in declared:
-        links.recordings.append(_declared(paths, free))
+    chosen: dict[str, str] = {}
+    for paths, model_path in declared:
+        links.recordings.append(group := _declared(paths, free))
+        chosen |= {group[0].path: model_path} if model_path else {}
     by_role: dict[Role, list[Fingerprint]] = defaultdict(list)
     for file in free.values():
         by_role[file.role].append(file)
@@ -51,7 +57,28 @@ def link(files: Sequence[Fingerprint], declared: Iterable[Sequence[str]] = ()) -
     for model in by_role[Role.MODEL]:
         identical[model.digest].append(model)
     links.models = list(identical.values())
+    links.counts = [[file] for file in by_role[Role.OP_COUNTS]]
+    for group in links.recordings:
+        _add_model(group, chosen.get(group[0].path), links)
     return links
+
+
+def _add_model(group: Group, chosen: str | None, links: Links) -> None:
+    path = group[0].path
+    ran = find_model(group, links.models)
+    if chosen:
+        source = next(
+            (copies for copies in links.models if any(f.path == chosen for f in copies)), None
+        )
+        if source is None:
+            raise PairingError(f"{chosen} is not a usable model")
+        ran = Ran(source, ran.optimized if ran.optimized is not source else None)
+    elif ran.rivals:
+        links.messages[path] = (
+            f"It could have run {' or '.join(ran.rivals[:3])}, so it is tied to neither. Put it "
+            "beside its model, or set model under [[recording]] in perfsite.toml."
+        )
+    links.ran[path] = ran
 
 
 def _declared(paths: Sequence[str], free: dict[str, Fingerprint]) -> Group:

@@ -20,17 +20,17 @@ _SECONDS_PER_PAGE = 0.02
 
 
 def build(inputs: list[Path], site: Path, options: Options) -> Result:
-    gathered, settings, read = _gather(inputs, site, options)
-    return _write_site(gathered, settings, site, read, options)
+    content, settings, read = gathered(inputs, site, options)
+    return _write_site(content, settings, site, read, options)
 
 
 def analyze(inputs: list[Path], folder: Path, options: Options) -> Result:
-    gathered, _, read = _gather(inputs, folder, options)
+    content, _, read = gathered(inputs, folder, options)
     with output.opened(folder) as out:
-        out.stage(gathered.files())
+        out.stage(content.files())
         out.check(read, options.force)
         out.commit()
-    return _result(gathered, folder, None, len(out))
+    return _result(content, folder, None, len(out))
 
 
 def render(folders: list[Path], site: Path, options: Options) -> Result:
@@ -45,10 +45,13 @@ def render(folders: list[Path], site: Path, options: Options) -> Result:
     return _write_site(loaded, settings, site, set(), options)
 
 
-def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, Config, set[Path]]:
+def gathered(
+    inputs: list[Path], folder: Path | None, options: Options
+) -> tuple[Data, Config, set[Path]]:
+    """What the inputs hold, their settings and the files read. `folder` is the output."""
     from perfsite.pipeline.gather import gather
 
-    if any(path.resolve() == folder.resolve() for path in inputs):
+    if folder and any(path.resolve() == folder.resolve() for path in inputs):
         raise PerfsiteError(
             f"{folder}: the output is one of the inputs. Choose another output folder."
         )
@@ -57,14 +60,14 @@ def _gather(inputs: list[Path], folder: Path, options: Options) -> tuple[Data, C
     if options.warmup is None:
         options = replace(options, warmup=settings.warmup)
     found = scan(inputs, folder, settings.exclude, _theme(settings))
-    gathered = gather(found, config_file, settings, options)
-    if not gathered.documents:
+    content = gather(found, config_file, settings, options)
+    if not content.documents:
         where = ", ".join(map(str, inputs[:3]))
         raise PerfsiteError(
-            f"{where}: found no usable profile, layer file or model.", gathered.index.inputs
+            f"{where}: found no usable profile, layer file or model.", content.index.inputs
         )
-    _apply(settings, gathered, options)
-    return gathered, settings, {file.location.resolve() for file in found.files}
+    _apply(settings, content, options)
+    return content, settings, {file.location.resolve() for file in found.files}
 
 
 def _apply(settings: Config, named: Data, options: Options) -> None:
@@ -99,24 +102,28 @@ def _write_site(
     content: Data, settings: Config, site: Path, inputs: Set[Path], options: Options
 ) -> Result:
     """The data folder has a manifest of its own, so analyze and render can each write their part."""
-    from perfsite.render import site as pages
+    from perfsite.pipeline import pages
+    from perfsite.relate import op_stats
+    from perfsite.render import site as layout
 
-    plan = pages.plan(content.index, content.documents, _theme(settings))
+    plan = layout.plan(content.index, content.documents, _theme(settings))
     costs = [
-        _SECONDS_PER_PAGE + len(job.document) / _RENDERED_BYTES_PER_SECOND for job in plan.jobs
+        _SECONDS_PER_PAGE + (len(job.model) * 4 + len(job.recording)) / _RENDERED_BYTES_PER_SECOND
+        for job in plan.jobs
     ]
     with ExitStack() as stack:
         out, out_data = (stack.enter_context(output.opened(f)) for f in (site, site / "data"))
         out_data.stage(content.files())
         try:
-            out.stage(pages.shared_files(plan))
-            cards = []
-            for page in schedule.run(
-                "Rendering", pages.entry_page, plan.jobs, costs, options, _died
-            ):
-                out.stage(page.files)
-                cards.append(page.card)
-            out.stage(pages.other_pages(plan, cards))
+            out.stage(layout.shared_files(plan))
+            cards, witnesses = [], pages.witnesses(content, counts_only=True)
+            for page in schedule.run("Rendering", pages.run, plan.jobs, costs, options, _died):
+                out.stage(page.rendered.files)
+                cards.append(page.rendered.card)
+                witnesses += filter(None, [page.witness])
+            out.stage(
+                layout.other_pages(plan, list(filter(None, cards)), op_stats.tables(witnesses))
+            )
         except RenderError as error:
             raise PerfsiteError(str(error)) from error
         for folder in (out, out_data):

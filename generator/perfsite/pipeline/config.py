@@ -17,6 +17,7 @@ Rate: TypeAlias = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
 
 class Recording(msgspec.Struct, forbid_unknown_fields=True):
     files: list[str]
+    model: str | None = None
 
 
 class Device(msgspec.Struct, forbid_unknown_fields=True):

@@ -10,10 +10,10 @@ import msgspec
 
 from perfsite.pipeline import naming
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.schema import FORMAT, Entry, Index, Model, Recording
+from perfsite.schema import FORMAT, Entry, Index, Model, OpCounts, Recording
 
 INDEX = "index.json"
-Section: TypeAlias = Literal["recordings", "models"]
+Section: TypeAlias = Literal["recordings", "models", "op_counts"]
 T = TypeVar("T")
 
 
@@ -29,13 +29,21 @@ class Data:
         sources: list[str],
         document: bytes,
         title: str | None = None,
-    ) -> None:
+    ) -> Entry:
         path = f"{section}/{naming.file_stem(identity)}.json"
-        self.entries(section).append(Entry(id=identity, sources=sources, data=path, title=title))
+        self.entries(section).append(
+            entry := Entry(id=identity, sources=sources, data=path, title=title)
+        )
         self.documents[path] = document
+        return entry
 
     def entries(self, section: Section) -> list[Entry]:
-        return self.index.recordings if section == "recordings" else self.index.models
+        index = self.index
+        return {
+            "recordings": index.recordings,
+            "models": index.models,
+            "op_counts": index.op_counts,
+        }[section]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield from self.documents.items()
@@ -80,8 +88,12 @@ def _merge(data: Data, folder: Path, index: Index, lead: str) -> None:
     data.index.inputs += [msgspec.structs.replace(i, path=lead + i.path) for i in index.inputs]
     data.index.peaks += [peaks for peaks in index.peaks if peaks not in data.index.peaks]
     data.index.notes += [msgspec.structs.replace(n, path=lead + n.path) for n in index.notes]
-    sections: tuple[tuple[Section, list[Entry], type[Recording | Model]], ...]
-    sections = (("recordings", index.recordings, Recording), ("models", index.models, Model))
+    sections: tuple[tuple[Section, list[Entry], type[Recording | Model | OpCounts]], ...]
+    sections = (
+        ("recordings", index.recordings, Recording),
+        ("models", index.models, Model),
+        ("op_counts", index.op_counts, OpCounts),
+    )
     for section, entries, shape in sections:
         known = {entry.id: entry for entry in data.entries(section)}
         for entry in entries:
@@ -95,9 +107,11 @@ def _merge(data: Data, folder: Path, index: Index, lead: str) -> None:
             if identity in known:  # the same file, analysed with other options
                 identity = f"{naming.printable(folder.resolve().name)}/{identity}"
             title = identity.removesuffix(entry.id) + (entry.title or entry.id)
-            data.add(
+            added = data.add(
                 section, identity, [lead + source for source in entry.sources], document, title
             )
+            links = (entry.model, entry.optimized, entry.recording)
+            added.model, added.optimized, added.recording = (link and lead + link for link in links)
 
 
 def _data_folder(given: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfsite.domain import Fingerprint, Role
 from perfsite.link import pairing
-from perfsite.pipeline import naming, schedule, tasks
+from perfsite.pipeline import documents, naming, schedule, tasks
 from perfsite.pipeline.config import FILE_NAME, Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
@@ -18,8 +18,6 @@ from perfsite.schema import FORMAT, Index, Input, Note
 
 _NOTE_BYTES = 200_000
 _HASHED_BYTES_PER_SECOND = 500e6
-_READ_BYTES_PER_SECOND = 40e6
-_SECONDS_PER_TASK = 0.03
 
 
 def gather(scan: Scan, config_file: Path | None, settings: Config, options: Options) -> Data:
@@ -51,62 +49,27 @@ def gather(scan: Scan, config_file: Path | None, settings: Config, options: Opti
         raise PerfsiteError(
             f"{config_file}: [[recording]]: {error}.", list(inputs.values())
         ) from error
-    _read(data, links, sources, inputs, options)
+    documents.read(data, links, sources, inputs, options)
     for path, message in links.messages.items():
         inputs[path].messages.append(message)
     data.index.inputs = sorted(inputs.values(), key=lambda item: naming.natural(item.path))
-    for entries in (data.index.recordings, data.index.models):
+    for entries in (data.index.recordings, data.index.models, data.index.op_counts):
         entries.sort(key=lambda entry: naming.natural(entry.id))
         naming.give_titles(entries)
     return data
 
 
-def _declared(settings: Config, prints: list[Fingerprint]) -> Iterator[list[str]]:
+def _declared(settings: Config, prints: list[Fingerprint]) -> Iterator[pairing.Declared]:
     """With several inputs a folder's name leads each path, which the settings need not repeat."""
     paths = {file.path for file in prints}
+
+    def resolve(name: str) -> str:
+        name = name.replace("\\", "/").removeprefix("./")
+        led = [path for path in paths if path.partition("/")[2] == name]
+        return name if name in paths or len(led) != 1 else led[0]
+
     for recording in settings.recording:
-        given = [name.replace("\\", "/").removeprefix("./") for name in recording.files]
-        led = [[path for path in paths if path.partition("/")[2] == name] for name in given]
-        yield [
-            name if name in paths or len(found) != 1 else found[0]
-            for name, found in zip(given, led, strict=True)
-        ]
-
-
-def _read(
-    data: Data,
-    links: pairing.Links,
-    sources: dict[str, Source],
-    inputs: dict[str, Input],
-    options: Options,
-) -> None:
-    """Tasks with the same key, such as copies of one file, run once."""
-    groups = [*links.recordings, *(copies[:1] for copies in links.models)]
-    planned = [
-        tasks.Task(tuple((sources[f.path], f) for f in group), options.warmup) for group in groups
-    ]
-    distinct = {task.key: task for task in planned}
-    costs = [
-        _SECONDS_PER_TASK + sum(file.size for _, file in task.files) / _READ_BYTES_PER_SECOND
-        for task in distinct.values()
-    ]
-    finished = schedule.run(
-        "Reading", tasks.run, list(distinct.values()), costs, options, tasks.died
-    )
-    results = dict(zip(distinct, finished, strict=True))
-    for group, task in zip([*links.recordings, *links.models], planned, strict=True):
-        done, is_model = results[task.key], group[0].role is Role.MODEL
-        for file, verdict in zip(
-            group, done.verdicts * (len(group) if is_model else 1), strict=True
-        ):
-            inputs[file.path].status, inputs[file.path].messages = (
-                verdict.status,
-                [*verdict.messages],
-            )
-        paths = [file.path for file in group if inputs[file.path].status != "failed"]
-        for number, document in enumerate(done.documents, 1):
-            identity = paths[0] if number == 1 else f"{paths[0]}#{number}"
-            data.add("models" if is_model else "recordings", identity, paths, document)
+        yield list(map(resolve, recording.files)), recording.model and resolve(recording.model)
 
 
 def _note(source: Source, item: Input) -> list[Note]:

@@ -27,7 +27,9 @@ class Scan:
     passed_over: list[Input] = field(default_factory=list)
 
 
-def scan(inputs: Sequence[Path], output: Path, exclude: Sequence[str], theme: Path | None) -> Scan:
+def scan(
+    inputs: Sequence[Path], output: Path | None, exclude: Sequence[str], theme: Path | None
+) -> Scan:
     roots = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))  # noqa: PTH100
     if not roots:
         raise PerfsiteError("Name at least one input file or folder.")
@@ -38,7 +40,9 @@ def scan(inputs: Sequence[Path], output: Path, exclude: Sequence[str], theme: Pa
         excluded = GitIgnoreSpec.from_lines(exclude)
     except ValueError as error:
         raise PerfsiteError(f"perfsite.toml: exclude: {error}") from error
-    walker = _Walker(excluded, output.resolve(), theme.resolve() if theme else None)
+    walker = _Walker(
+        excluded, output.resolve() if output else None, theme.resolve() if theme else None
+    )
     result = Scan()
     for root, label in zip(roots, naming.labels(roots), strict=True):
         if any(other in root.parents and other.is_dir() for other in roots):
@@ -56,7 +60,7 @@ def scan(inputs: Sequence[Path], output: Path, exclude: Sequence[str], theme: Pa
 @dataclass(slots=True)
 class _Walker:
     excluded: GitIgnoreSpec
-    output: Path
+    output: Path | None
     theme: Path | None
 
     def walk(self, root: Path, lead: str) -> Iterator[Found | Input]:

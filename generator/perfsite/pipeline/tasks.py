@@ -11,10 +11,12 @@ import msgspec
 from perfsite import readers
 from perfsite.analysis import model as model_analysis
 from perfsite.analysis import recording as recording_analysis
-from perfsite.domain import Capture, Fingerprint, InputError, Model, Outline, Role
+from perfsite.domain import Capture, Fingerprint, InputError, Model, OpCounts, Outline, Role
+from perfsite.link import source_map
 from perfsite.link.combine import combine
+from perfsite.readers.onnx import model as onnx_model
 from perfsite.readers.source import Source
-from perfsite.schema import Input, Status
+from perfsite.schema import Input, Recording, Status
 
 NOTE_NAMES = ("readme.md", "notes.md")
 DIED = "The process that was reading it died, perhaps for lack of memory. Try --jobs 1."
@@ -34,11 +36,15 @@ class Task:
 
     files: tuple[tuple[Source, Fingerprint], ...]
     warmup: int | None
+    models: tuple[tuple[Source, Fingerprint], ...] = ()  # the source, then the optimised graph
 
     @property
     def key(self) -> str:
         """The result depends on nothing else: no path or name of a file reaches it."""
-        parts = [self.warmup, *((file.kind, file.digest) for _, file in self.files)]
+        parts = [
+            self.warmup,
+            *((file.kind, file.digest) for _, file in (*self.files, *self.models)),
+        ]
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
@@ -46,6 +52,7 @@ class Task:
 class Done:
     verdicts: list[Verdict]  # one per file of the task
     documents: list[bytes] = field(default_factory=list)  # a log can hold several recordings
+    tied: bool = False  # the first is tied to its model
 
 
 @contextmanager
@@ -97,6 +104,9 @@ def run(task: Task) -> Done:
             if isinstance(content, Model):
                 done.documents.append(msgspec.json.encode(model_analysis.analyze(content)))
                 continue
+            if isinstance(content, OpCounts):
+                done.documents.append(msgspec.json.encode(model_analysis.counted(content)))
+                continue
             gaps = [f"{gap.cause} {gap.remedy}" for capture in content for gap in capture.gaps]
             remarks = [remark for capture in content for remark in capture.remarks]
             verdict.status = "partial" if gaps else "ok"
@@ -104,12 +114,25 @@ def run(task: Task) -> Done:
             parts.append(content)
     if parts:
         first, *rest = parts[0]
-        with guarded(next(v for v in done.verdicts if v.status != "failed")):
-            captures = [combine(first, [other[0] for other in parts[1:]])]
-            captures += [combine(capture, []) for capture in rest]
-            documents = (recording_analysis.analyze(capture, task.warmup) for capture in captures)
-            done.documents = [msgspec.json.encode(document) for document in documents]
+        main = next(verdict for verdict in done.verdicts if verdict.status != "failed")
+        with guarded(main):
+            capture = combine(first, [other[0] for other in parts[1:]])
+            tied = _tied(capture, task, main) if task.models else None
+            documents = [tied or recording_analysis.analyze(capture, task.warmup)]
+            documents += [recording_analysis.analyze(combine(c, []), task.warmup) for c in rest]
+            done.documents, done.tied = list(map(msgspec.json.encode, documents)), tied is not None
     return done
+
+
+def _tied(capture: Capture, task: Task, verdict: Verdict) -> Recording | None:
+    """A model that cannot be used costs the recording nothing but the tie."""
+    with guarded(attempt := Verdict()):
+        model, *optimized = (onnx_model.read(source) for source, _ in task.models)
+        return recording_analysis.analyze(
+            source_map.tie(capture, model, next(iter(optimized), None)), task.warmup
+        )
+    verdict.messages.append(f"It could not be tied to its model. {attempt.messages[0]}")
+    return None
 
 
 def died(task: Task) -> Done:

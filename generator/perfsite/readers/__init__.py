@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from perfsite.domain import Capture, InputError, Model, Outline, Role
-from perfsite.readers import json_document, limits, onnx_model, onnx_wire
+from perfsite.domain import Capture, InputError, Model, OpCounts, Outline, Role
+from perfsite.readers import json_document, limits, op_counts
+from perfsite.readers.onnx import model as onnx_model
+from perfsite.readers.onnx import wire as onnx_wire
 from perfsite.readers.ort import profile as ort_profile
 from perfsite.readers.ort import webgpu
 from perfsite.readers.source import Source
@@ -21,20 +23,23 @@ class Reader:
     label: str
     role: Role
     sniff: Callable[[bytes], bool]  # given the first decoded bytes
-    read: Callable[[Source], list[Capture] | Model]
+    read: Callable[[Source], list[Capture] | Model | OpCounts]
     outline: Callable[[Source], Outline] = lambda _: Outline()  # what to pair it by
     confirm: Callable[[Source], bool] = lambda _: True  # where the first bytes cannot settle it
 
 
 # The first match wins.
 READERS = (
-    Reader("onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read),
+    Reader(
+        "onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read, onnx_model.outline
+    ),
     Reader(
         "ort-console",
         "Browser log with profile",
         Role.PROFILE,
         webgpu.is_console,
         ort_profile.read,
+        ort_profile.logged_outline,
         confirm=ort_profile.is_console_with_profile,
     ),
     Reader(
@@ -88,6 +93,7 @@ READERS = (
     Reader("trt-times", "TensorRT query times", Role.QUERIES, times.sniff, times.read),
     Reader("trex-metadata", "TREx metadata", Role.SUMMARY, trex.sniff, trex.read, trex.outline),
     Reader("trtexec-log", "trtexec log", Role.RUN_LOG, log.sniff, log.read, log.outline),
+    Reader("op-counts", "Op counts", Role.OP_COUNTS, op_counts.sniff, op_counts.read),
 )
 BY_KIND = {reader.kind: reader for reader in READERS}
 

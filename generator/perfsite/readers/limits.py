@@ -8,6 +8,7 @@ NESTING = 200
 NODES = 500_000
 SNIFF_BYTES = 1 << 20
 NAME_SAMPLE = 2000
+VOCABULARY = 100_000
 
 
 def check_nodes(count: int) -> None:

@@ -44,12 +44,12 @@ def main_rollup(doc: Recording | Model) -> str:
     return "type" if "type" in doc.rollups else "op"
 
 
-def time_by_op(doc: Recording) -> Chart:
+def time_by_op(doc: Recording | Model, time_label: str) -> Chart:
     paired = words.has_device_times(doc)
     by = main_rollup(doc)
     ranked = sorted(doc.rollups[by], key=lambda op: (-(op.device_us or 0), -(op.time_us or 0)))
     ops = _top([op for op in ranked if op.time_us or op.device_us])
-    measures = [(words.time_label(doc), [op.time_us for op in ops])]
+    measures = [(time_label, [op.time_us for op in ops])]
     if paired:
         measures.insert(0, ("GPU time", [op.device_us for op in ops]))
     unit, factor = fitting_unit(max(value or 0 for _, values in measures for value in values))
@@ -71,7 +71,7 @@ def time_by_op(doc: Recording) -> Chart:
                     text,
                     shade,
                     f"{name}: {text}",
-                    plural(op.nodes, doc.noun),
+                    plural(op.nodes, "layer" if by == "type" else "node"),
                 )
                 | {"series": name}
             )
@@ -80,8 +80,8 @@ def time_by_op(doc: Recording) -> Chart:
         if paired
         else class_legend(o.op_class for o in ops)
     )
-    per = "" if doc.time_basis == "total" else " per iteration"
-    axis = f"{'Time' if paired else words.time_label(doc)}{per} ({unit})"
+    per = "" if isinstance(doc, Recording) and doc.time_basis == "total" else " per iteration"
+    axis = f"{'Time' if paired else time_label}{per} ({unit})"
     return bars(f"Time by {by}", axis, rows, legend, paired)
 
 

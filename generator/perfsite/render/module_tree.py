@@ -18,7 +18,7 @@ class Branch(Struct, omit_defaults=True):
 
 
 class Breakdown(Struct):
-    measures: list[tuple[str, str]]  # label, and "time" or "count"
+    measures: list[tuple[str, str]]  # label, and "time", "amount" or "count"
     named: Branch
     folded: Branch | None
     start_folded: bool
@@ -33,8 +33,10 @@ def breakdown(nodes: list[Node], time_label: str, noun: str) -> Breakdown | None
         ("GPU time", "time"): [node.device_us or 0 for node in nodes],
         (time_label, "time"): [node.time_us or 0 for node in nodes],
     }
+    timed = any(map(any, columns.values()))
+    columns["MACs", "amount"] = [node.macs or 0 for node in nodes]
+    columns[f"{noun.capitalize()}s", "count"] = [int(not timed)] * len(nodes)
     columns = {key: values for key, values in columns.items() if any(values)}
-    columns = columns or {(f"{noun.capitalize()}s", "count"): [1] * len(nodes)}
     values = list(columns.values())
     blocks = [node.block for node in nodes]
     distinct = len(set(map(tuple, filter(None, blocks))))

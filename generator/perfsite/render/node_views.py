@@ -50,6 +50,7 @@ class Detail(Struct, omit_defaults=True):
     sections: list[tuple[str, list[tuple[str, str]]]]  # heading, then label and text
     timed: bool = False  # the first section holds its times
     samples: list[float] = []
+    links: list[tuple[str, str, str]] = []  # heading, text and address
 
 
 class Selection(Struct):
@@ -118,7 +119,10 @@ def node_table(nodes: Nodes) -> Table:
         for position, node in enumerate(nodes.items, 1)
     ]
     return table(
-        f"{nodes.noun.capitalize()}s", columns, rows, "GPU time" if device else nodes.time_label
+        f"{nodes.noun.capitalize()}s",
+        columns,
+        rows,
+        "GPU time" if device else nodes.time_label if host else "MACs",
     )
 
 
@@ -134,6 +138,7 @@ def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str
             Column(label, "name"),
             Column(f"{nodes.noun.capitalize()}s", "count"),
             Column("Calls", "number", "Per iteration", minor=True),
+            Column("MACs", "amount", "Of the nodes for which they are known", minor=True),
             Column("GPU time", "time"),
             Column("GPU share", "share", minor=True),
             Column(nodes.time_label, "time"),
@@ -145,6 +150,7 @@ def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str
                     _key_label(name, group.key),
                     group.nodes,
                     group.calls if loops else None,
+                    group.macs,
                     group.device_us,
                     _share(group.device_us, device),
                     group.time_us,
@@ -206,7 +212,7 @@ def _sections(
         "Precision": node.dtype,
         "Tensor cores": {True: "Yes", False: "No", None: None}[layer.tensor_cores],
     })  # fmt: skip
-    if node.source_nodes != [node.name]:
+    if node.source_nodes != [node.name] and not node.sources:
         guessed = ", guessed from the name" if node.source_rule == "name" else ""
         yield f"Source nodes{guessed}", [("", name) for name in node.source_nodes]
     yield "Inputs", [_tensor(tensor) for tensor in node.inputs]

@@ -212,3 +212,35 @@ def scatter(roofs: bool) -> Spec:
         lines = base.mark_line(strokeWidth=1.5).encode(detail="roof:N")
         layers.insert(0, lines.transform_filter("isValid(datum.roof)"))
     return _finish(alt.layer(*layers), 300)
+
+
+@cache
+def heat_map() -> Spec:
+    """Rows: model, op, row, column, share, text."""
+    import altair as alt
+
+    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelColor": "var(--text)"}
+    base = _base().encode(
+        x=alt.X(
+            "op:N",
+            title=None,
+            sort=alt.EncodingSortField("column", op="min"),
+            axis=alt.Axis(orient="top", labelAngle=-40, labelOverlap=True, **bare),
+        ),
+        y=alt.Y(
+            "model:N",
+            title=None,
+            sort=alt.EncodingSortField("row", op="min"),
+            axis=alt.Axis(labelLimit=alt.ExprRef("max(90, width * 0.4)"), labelPadding=8, **bare),
+        ),
+    )
+    shades = alt.Scale(
+        type="sqrt", domain=[0, 1], range=["var(--hover)", "var(--heat-4)"], interpolate="rgb"
+    )
+    cells = base.mark_rect(stroke="var(--card)", strokeWidth=2).encode(
+        color=alt.Color("share:Q", scale=shades, legend=None)
+    )
+    numbers = base.mark_text(
+        color="var(--text)", opacity=alt.ExprRef("bandwidth('x') < 16 ? 0 : 1")
+    ).encode(text="text:N")
+    return _finish(cells + numbers, 200)

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from perfsite.schema import Recording
+from perfsite.schema import Model, Recording
 
 CLASSES = {
     "matmul": "Matrix product",
@@ -16,7 +16,15 @@ CLASSES = {
     "copy": "Host/device copy",
     "compiled": "Compiled subgraph",
     "control": "Control flow",
+    "function": "Function call",
     "other": "Other",
+}
+FATES = {
+    "kept": "It runs as a node of its own.",
+    "fused": "It is fused with others. Its time is an estimate: its share of the fused node's.",
+    "folded": "It depends only on constants or shapes, and was computed beforehand.",
+    "removed": "The runtime removed it.",
+    "unknown": "No runtime node could be tied to it.",
 }
 PRECISIONS = {
     name: f"precision-{color}"
@@ -48,7 +56,7 @@ def time_label(doc: Recording) -> str:
     return _TIMES.get(doc.time_basis or "", "Time")
 
 
-def has_device_times(doc: Recording) -> bool:
+def has_device_times(doc: Recording | Model) -> bool:
     return any(node.device_us is not None for node in doc.nodes)
 
 

@@ -4,6 +4,7 @@ A released field keeps its name and meaning. A new one needs a default, so that 
 """
 
 from perfsite.schema.common import (
+    PRODUCT_CLASSES,
     Finding,
     Kernel,
     Layer,
@@ -16,7 +17,7 @@ from perfsite.schema.common import (
     precision,
 )
 from perfsite.schema.index import FORMAT, Entry, Index, Input, Note, Peaks, Status
-from perfsite.schema.model import Model
+from perfsite.schema.model import Model, OpCount, OpCounts
 from perfsite.schema.recording import (
     Bin,
     Budget,
@@ -27,12 +28,14 @@ from perfsite.schema.recording import (
     Recording,
     Samples,
     ShapeGroup,
+    Source,
     State,
     Step,
 )
 
 __all__ = [
     "FORMAT",
+    "PRODUCT_CLASSES",
     "Bin",
     "Budget",
     "Device",
@@ -47,12 +50,15 @@ __all__ = [
     "Model",
     "Node",
     "Note",
+    "OpCount",
+    "OpCounts",
     "Peaks",
     "Point",
     "Recording",
     "Rollup",
     "Samples",
     "ShapeGroup",
+    "Source",
     "Spread",
     "State",
     "Stats",

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+PRODUCT_CLASSES = ("conv", "matmul", "attention")  # the op classes that have MACs
 _PRECISIONS = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "double": "fp64"}
 _COUNTER = re.compile(r"(?:^|(?<=[._]))\d+(?=$|\.)")
 
@@ -87,6 +88,9 @@ class Node(Struct, kw_only=True):
     attributes: dict[str, str] = {}
     source_nodes: list[str] = []
     source_rule: str | None = None  # "name": guessed from the node's own name
+    sources: list[int] = []  # with a model: indexes of source_nodes among all its nodes
+    inserted: bool = False  # the runtime added it
+    executions: int | None = None  # calls in the whole file
     time_us: float | None = None
     mean_us: float | None = None
     median_us: float | None = None
@@ -125,6 +129,7 @@ class Rollup(Struct, kw_only=True):
     calls: float | None = None
     time_us: float | None = None
     device_us: float | None = None
+    macs: int | None = None
     members: list[int] = []  # indexes into the document's nodes
 
 
@@ -138,13 +143,16 @@ class Finding(Struct, kw_only=True):
     nodes: list[str] = []  # ids
     time_us: float | None = None  # at stake per iteration
     share: float | None = None  # of node time, 0 to 1
+    fixed: bool = False  # of a model: the runtime already does what it asks for
 
 
 def main_class(nodes: list[Node]) -> str:
     """The op class with most of the nodes' time, or without times most of the nodes."""
     weights = Counter[str]()
     for node in nodes:
-        weights[node.op_class] += round(1000 * max(node.time_us or 0, node.device_us or 0)) + 1
+        weights[node.op_class] += (
+            round(1e9 * max(node.time_us or 0, node.device_us or 0)) + (node.macs or 0) // 1000 + 1
+        )
     return weights.most_common(1)[0][0]
 
 

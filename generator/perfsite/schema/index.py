@@ -24,6 +24,9 @@ class Entry(Struct, kw_only=True):
     sources: list[str]
     data: str
     title: str | None = None
+    model: str | None = None  # of a recording: the id of the model it ran
+    optimized: str | None = None  # and of the optimised graph that was saved from that
+    recording: str | None = None  # of a model: the recording that its shapes come from
 
 
 class Note(Struct, kw_only=True):
@@ -48,6 +51,7 @@ class Index(Struct, kw_only=True):
     inputs: list[Input] = []
     recordings: list[Entry] = []
     models: list[Entry] = []
+    op_counts: list[Entry] = []
     comparisons: list[Entry] = []
     notes: list[Note] = []
     peaks: list[Peaks] = []

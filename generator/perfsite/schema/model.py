@@ -1,21 +1,53 @@
-"""One ONNX graph."""
+"""One ONNX graph, and counts of a model's ops that another tool made."""
 
 from msgspec import Struct
 
-from perfsite.schema.common import Finding, Node, Rollup, Tensor
+from perfsite.schema.common import PRODUCT_CLASSES, Finding, Node, Rollup, Tensor
 
 
 class Model(Struct, kw_only=True):
     nodes: list[Node]  # the top graph
-    subgraph_nodes: list[Node] = []
+    subgraph_nodes: list[Node] = []  # of branches, loop bodies and function calls
     edges: list[tuple[int, int]] = []  # indexes into nodes followed by subgraph_nodes
     inputs: list[Tensor] = []
     outputs: list[Tensor] = []
     constants: list[Tensor] = []
     opsets: dict[str, int] = {}
+    saved_by_runtime: bool = False  # an optimised graph, or one that a runtime preprocessed
     parameters: int | None = None
     parameter_bytes: int | None = None
-    macs: int | None = None
+    macs: int | None = None  # null unless every product's are known
+    known_macs: int = 0
+    macs_covered: float | None = None  # the share of the products that are in known_macs
     rollups: dict[str, list[Rollup]] = {}
     facts: dict[str, str] = {}
     findings: list[Finding] = []
+
+    @property
+    def every_node(self) -> list[Node]:
+        return [*self.nodes, *self.subgraph_nodes]
+
+    def add_up_macs(self) -> None:
+        """How often a branch or a loop's body runs is unknown, so its products are not covered."""
+        once: set[str | None] = {None}
+        products = []
+        for node in self.every_node:
+            if node.op_class == "function" and node.parent in once:
+                once.add(node.id)
+            if node.op_class in PRODUCT_CLASSES:
+                products.append(node.macs if node.parent in once else None)
+        known = [macs for macs in products if macs is not None]
+        self.known_macs = sum(known)
+        self.macs_covered = round(len(known) / len(products), 4) if products else None
+        self.macs = self.known_macs if len(known) == len(products) else None
+
+
+class OpCount(Struct, kw_only=True):
+    name: str | None  # of a node; null in a summary by op
+    op: str
+    count: int
+    time_us: float | None = None
+
+
+class OpCounts(Struct, kw_only=True):
+    rows: list[OpCount]

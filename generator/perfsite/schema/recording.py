@@ -100,6 +100,22 @@ class Memory(Struct, kw_only=True):
     arena_bytes: int | None = None
 
 
+class Source(Struct, kw_only=True):
+    """The tie to a model. The lists run over its nodes, then its subgraph nodes."""
+
+    with_optimized: bool
+    ids: list[str]
+    ops: list[str]
+    fates: list[Literal["kept", "fused", "folded", "removed", "unknown"]]
+    time_us: list[float | None]  # with untied_us these add up to the nodes' time
+    macs: list[int | None]
+    shapes: dict[str, list[int] | None]  # of the tensors that the model alone leaves open
+    untied_us: float | None  # in nodes with no source, inserted ones included
+    untied_share: float | None
+    conflicts: list[str] = []  # some tensors whose recorded shape the model cannot give
+    missing: list[str] = []  # some of the model's products, if many never ran
+
+
 class Recording(Struct, kw_only=True):
     runtime: str
     profiler: Literal["calls", "layers"] = "calls"  # every call was timed, or each layer on average
@@ -123,6 +139,7 @@ class Recording(Struct, kw_only=True):
     outputs: list[Tensor] = []
     constants: list[Tensor] = []
     rollups: dict[str, list[Rollup]] = {}
+    source: Source | None = None
     samples: Samples | None = None
     step: Step | None = None
     devices: list[Device] = []

@@ -3,7 +3,7 @@
 import { button, h, onResize, svg } from "./dom.js";
 import { get, link, set, watch } from "./state.js";
 import { hideTip, showTip } from "./tooltip.js";
-import { count, cutMiddle, duration, percent } from "./units.js";
+import { amount, count, cutMiddle, duration, percent } from "./units.js";
 
 /** @typedef {{name: string, cls: string, values: number[], children?: Branch[], nodes?: number[]}} Branch */
 /** @typedef {{measures: [string, string][], named: Branch, folded: Branch | null, start_folded: boolean}} Breakdown */
@@ -73,7 +73,7 @@ class View {
 
   /** @param {number} value */
   amount(value) {
-    const text = this.data.measures[this.measure][1] === "time" ? duration(value) : count(value);
+    const text = ({ time: duration, amount }[this.data.measures[this.measure][1]] ?? count)(value);
     return `${text} · ${percent(value / this.whole)}`;
   }
 
@@ -187,29 +187,29 @@ class View {
 
 /**
  * @param {string} name
- * @param {string} amount
+ * @param {string} figure
  * @param {string} title
  * @param {string} cls
  * @param {string} href
  * @param {[number, number, number]} place left, width and level
  */
-function box(name, amount, title, cls, href, [x, room, level]) {
+function box(name, figure, title, cls, href, [x, room, level]) {
   const [y, width] = [level * ROW, Math.max(1, room - 2)];
   const letters = Math.floor((width - 10) / LETTER);
   const label = letters < 10 && name.length > letters
     ? `${[...name].slice(0, letters - 1).join("")}…`
     : cutMiddle(name, letters);
-  const brief = [amount, amount.split(" · ")[1]].find((text) => text.length * 0.87 <= letters);
+  const brief = [figure, figure.split(" · ")[1]].find((text) => text.length * 0.87 <= letters);
   const element = svg(
     "a",
-    { href, "aria-label": `${title}, ${amount}`, tabindex: letters < 4 && -1 },
+    { href, "aria-label": `${title}, ${figure}`, tabindex: letters < 4 && -1 },
     svg("rect", { x, y, width, height: ROW - 2, rx: 2 }),
     svg("rect", { class: "edge", x, y, width, height: 3 }),
     letters >= 4 && svg("text", { x: x + 6, y: y + 18 }, label),
     letters >= 4 && svg("text", { x: x + 6, y: y + 33 }, brief),
   );
   element.style.setProperty("--color", `var(--class-${CSS.escape(cls)})`);
-  element.addEventListener("pointermove", (event) => showTip(event, [title, amount]));
+  element.addEventListener("pointermove", (event) => showTip(event, [title, figure]));
   element.addEventListener("pointerleave", hideTip);
   return element;
 }

@@ -2,7 +2,7 @@
 
 /** @typedef {{json?: string, gzip?: string}} Packed */
 /** @typedef {[string, [string, string][]]} Section heading, then label and text */
-/** @typedef {{sections: Section[], timed?: boolean, samples?: number[]}} Detail */
+/** @typedef {{sections: Section[], timed?: boolean, samples?: number[], links?: [string, string, string][]}} Detail */
 
 /** @type {{page: Packed, details: Packed} | undefined} */
 const packed = Reflect.get(window, "perfsiteData");

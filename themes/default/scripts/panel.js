@@ -9,7 +9,7 @@ import { cutMiddle, duration } from "./units.js";
 /** @typedef {{label: string, nodes: number[]}} Selection */
 /** @typedef {{nodes: NodeName[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
 
-const MOST_NEIGHBOURS = 40;
+const MOST_LINKS = 200;
 
 /** @param {number[]} samples */
 function sparkline(samples) {
@@ -56,7 +56,7 @@ function drawSection([heading, fields]) {
  * @param {[string, string][]} links text and address
  */
 function drawLinks(heading, links) {
-  const items = links.slice(0, MOST_NEIGHBOURS).map(([text, href]) =>
+  const items = links.slice(0, MOST_LINKS).map(([text, href]) =>
     h("li", {}, h("a", { href, title: text }, cutMiddle(text, 110)))
   );
   if (links.length > items.length) {
@@ -109,6 +109,14 @@ export function drawPanel(panel, { nodes, edges, selections }, index, detail) {
     ),
     ...first,
     ...(detail.samples ? sparkline(detail.samples) : []),
+    ...[...new Set(detail.links?.map(([heading]) => heading))].flatMap((heading) =>
+      drawLinks(
+        heading,
+        (detail.links ?? []).filter((item) => item[0] === heading).map((
+          [, text, href],
+        ) => [text, href]),
+      )
+    ),
     ...drawLinks("Findings", findings),
     ...drawLinks(
       "Reads from",

@@ -5,7 +5,7 @@ from typing import Literal
 from perfsite.domain import Gap
 from perfsite.domain.providers import queues_work
 from perfsite.schema import Finding, Recording
-from perfsite.schema.units import duration, plural
+from perfsite.schema.units import duration, plural, shortened
 
 _GAP_TITLES = {
     "truncated": "The file is cut off",
@@ -146,4 +146,21 @@ def unstable_latency(doc: Recording) -> Finding | None:
         f"The middle half of the iterations runs from {duration(latency.p25)} to "
         f"{duration(latency.p75)}.",
         "Do not trust a small difference.",
+    )
+
+
+def model_mismatch(doc: Recording) -> Finding | None:
+    if not (source := doc.source) or not (source.conflicts or source.missing):
+        return None
+    if source.conflicts:
+        detail = f"The size of {shortened(source.conflicts[0])} differs, so no MACs are given."
+    else:
+        detail = f"Many of its products never ran, such as {shortened(source.missing[0])}."
+    advice = "Put the model that really ran beside the recording."
+    return caveat(
+        "model-mismatch",
+        "warning",
+        "The model's names match, but it may be another variant",
+        detail,
+        advice,
     )

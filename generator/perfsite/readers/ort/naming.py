@@ -2,7 +2,7 @@
 
 import re
 
-from perfsite.domain import Node
+from perfsite.domain import TENSOR, Node
 from perfsite.readers.ort.events import SUFFIX, NodeKey
 
 _PARTITION = re.compile(
@@ -11,10 +11,9 @@ _PARTITION = re.compile(
 )
 _INSERTED = ("ReorderInput", "ReorderOutput", "MemcpyToHost", "MemcpyFromHost")
 _AFFIX = re.compile(
-    r"^fused "
-    r"|(_token_\d+|_quant|_FusedMatMulAndScale|(_output_\d+)?(_bn|_mul)?_nchwc"
-    r"|/\w+(Fusion|Transformer)/|/\w+Fusion)$"
+    r"^fused |^_inlfunc_[^_]+_|(_token_\d+|_quant|_FusedMatMulAndScale|/\w+(Fusion|Transformer)/|/\w+Fusion)$"
 )
+_AFTER_A_TENSOR = re.compile(r"(_bn|_mul)?_nchwc$")
 _INTEGER_OPS = re.compile(
     r"QLinear|QGemm|QAttention|QOrdered|(MatMul|Conv)Integer|DynamicQuantize(MatMul|LSTM)"
 )
@@ -29,9 +28,12 @@ def describe(key: NodeKey) -> Node:
         node.attributes["Generated op type"] = key.op or ""
         node.op = f"{node.provider or 'Compiled'} partition"
         node.opaque = True
-    elif key.op not in _INSERTED and (source := source_name(name)) not in ("", key.op):
-        # A fusion that is named after its own type, such as BiasGelu_token_3, names no source.
-        node.source_nodes, node.source_rule = (source,), "name"
+    elif key.op in _INSERTED:
+        node.inserted = True
+    elif readings := aliases(name, key.op):
+        node.aliases = readings
+        if (source := source_name(name)) != key.op:
+            node.source_nodes, node.source_rule = (source,), "name"
     if _INTEGER_OPS.match(key.op or ""):
         node.dtype = "int8"
     return node
@@ -41,13 +43,25 @@ def provider_name(provider: str | None) -> str | None:
     return provider.removesuffix("ExecutionProvider") or provider if provider else None
 
 
+def aliases(name: str, op: str | None) -> tuple[str, ...]:
+    """The name, then what is left as each of the optimiser's affixes comes off.
+
+    A fusion that is named after its own type, such as BiasGelu_token_3, names no source.
+    """
+    found = [name] if name else []
+    while len(found) < 16 and (shorter := _AFFIX.sub("", name, count=1)) != name:
+        found.append(name := shorter)
+    if _AFTER_A_TENSOR.search(name):
+        found.append(TENSOR + _AFTER_A_TENSOR.sub("", name))
+    return () if not name or (name == op and len(found) > 1) else tuple(found)
+
+
 def source_name(name: str) -> str:
-    """The name without what the optimiser added to it. Affixes stack."""
-    for _ in range(16):
-        name, changes = _AFFIX.subn("", name)
-        if not changes:
-            break
-    return name
+    """A guess without the model. PyTorch names a tensor after the node that writes it."""
+    last = (aliases(name, None) or (name,))[-1]
+    return (
+        re.sub(r"_output_\d+$", "", last.removeprefix(TENSOR)) if last.startswith(TENSOR) else last
+    )
 
 
 def _is_partition(name: str, key: NodeKey) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from perfsite.domain import Capture, Gap, InputError, Memory, Outline
+from perfsite.domain import Capture, Gap, InputError, Memory, Outline, Sample
 from perfsite.readers import limits
 from perfsite.readers.json_records import Damage
 from perfsite.readers.ort import calls, events, kernels, naming, webgpu
@@ -25,14 +25,22 @@ def sniff(head: bytes) -> bool:
 
 
 def outline(source: Source) -> Outline:
-    """The first nodes that ran on a browser's GPU, which a file of GPU timings would name."""
-    head = source.head()
-    if b"JsExecutionProvider" not in head and b"WebGpuExecutionProvider" not in head:
-        return Outline()
-    sessions, _ = events.decode(islice(source.chunks(), 2))
-    found = (naming.describe(events.NodeKey(*key)) for key in sessions[0].node_keys)
-    names = tuple(node.name for node in found if node.provider in ("Js", "WebGpu"))
-    return Outline(names[: limits.NAME_SAMPLE])
+    """From the first events only."""
+    return _outline(events.decode(islice(source.chunks(), 1))[0][0])
+
+
+def logged_outline(source: Source) -> Outline:
+    """It has its own GPU times, so it offers no names to pair others by."""
+    return Outline(samples=_outline(events.decode(source.chunks())[0][0]).samples)
+
+
+def _outline(session: events.Session) -> Outline:
+    keys = islice(session.node_keys, limits.NAME_SAMPLE)
+    nodes = [naming.describe(events.NodeKey(*key)) for key in keys]
+    return Outline(
+        names=tuple(node.name for node in nodes if node.provider in ("Js", "WebGpu")),
+        samples=tuple(Sample(n.name, n.op, n.aliases if n.source_nodes else ()) for n in nodes),
+    )
 
 
 def is_console_with_profile(source: Source) -> bool:

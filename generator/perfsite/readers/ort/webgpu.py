@@ -111,7 +111,12 @@ class Log:
 def _node(op: str, name: str) -> Node:
     node = Node(name=name, op=op or None, provider="Js")
     return (
-        replace(node, source_nodes=(naming.source_name(name),), source_rule="name")
+        replace(
+            node,
+            source_nodes=(naming.source_name(name),),
+            source_rule="name",
+            aliases=naming.aliases(name, op),
+        )
         if name
         else node
     )

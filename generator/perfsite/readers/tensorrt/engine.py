@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from perfsite.domain import Graph, Layer, Node, Operands, Outline, Tensor
+from perfsite.domain import TENSOR, Graph, Layer, Node, Operands, Outline, Sample, Tensor
 from perfsite.readers import limits
 from perfsite.readers.columns import sequence_digest
 from perfsite.readers.tensorrt import buffers, kgen, sources, tactics, tensors, work
@@ -69,14 +69,32 @@ def graph(entries: Sequence[Fields | str], bindings: Sequence[Fields | str] | No
     return result
 
 
-def outline(names: Sequence[str]) -> Outline:
+def outline(entries: Sequence[Fields | str]) -> Outline:
     """A profile of an engine with several optimisation profiles lists the layers of one."""
+    fields = [{"Name": entry} if isinstance(entry, str) else entry for entry in entries]
+    names = [_text(item, "Name") for item in fields]
     by_profile: dict[str, list[str]] = {}
     for name in names:
         match = sources.PROFILE_SUFFIX.search(name)
         by_profile.setdefault(match[1] if match else "0", []).append(name)
     sequences = dict.fromkeys(map(sequence_digest, (names, *by_profile.values())))
-    return Outline(tuple(names[: limits.NAME_SAMPLE]), tuple(sequences)[:64] if names else ())
+    named = dict.fromkeys(
+        name for item in fields[: limits.NAME_SAMPLE] for name in _sources(item)[0]
+    )
+    return Outline(
+        names=tuple(names[: limits.NAME_SAMPLE]),
+        sequences=tuple(sequences)[:64] if names else (),
+        samples=tuple(Sample(name, None, (name, TENSOR + name)) for name in named)[
+            : limits.NAME_SAMPLE
+        ],
+    )
+
+
+def _sources(fields: Fields) -> tuple[tuple[str, ...], str | None]:
+    if named := sources.from_metadata(_text(fields, "Metadata")):
+        return named, "metadata"
+    named = sources.from_name(_text(fields, "Name"))
+    return named, "name" if named else None
 
 
 def _node(index: int, fields: Fields) -> Node:
@@ -96,10 +114,7 @@ def _node(index: int, fields: Fields) -> Node:
             if key not in _SHOWN_APART and value != ""
         },
     )
-    if named := sources.from_metadata(_text(fields, "Metadata")):
-        node.source_nodes, node.source_rule = named, "metadata"
-    elif named := sources.from_name(name):
-        node.source_nodes, node.source_rule = named, "name"
+    node.source_nodes, node.source_rule = _sources(fields)
     node.scope_hints = sources.ends_of_subgraph(name)
     family, node.op_class = _family(kind, name, node.op)
     words = kgen.ops(tactic, name) if kind.lower() in ("kgen", "") else []
@@ -108,6 +123,9 @@ def _node(index: int, fields: Fields) -> Node:
         family, node.op_class = kgen.purpose(words)
         family += " (kgen)"
     node.opaque = node.op_class == "compiled"
+    node.inserted = (
+        not node.source_nodes and node.op_class in ("movement", "control", None) and not words
+    )
     multiplies = node.op_class in ("conv", "matmul", "attention")
     profile, stream = sources.PROFILE_SUFFIX.search(name), fields.get("StreamId")
     node.dtype = tactics.precision(tactics.family(tactic) or "") if multiplies else None

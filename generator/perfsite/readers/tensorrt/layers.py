@@ -28,7 +28,7 @@ def sniff(head: bytes) -> bool:
 
 def outline(source: Source) -> Outline:
     entries, _ = _entries(json_document.load(source))
-    return engine.outline([e if isinstance(e, str) else str(e.get("Name") or "") for e in entries])
+    return engine.outline(entries)
 
 
 def read(source: Source) -> list[Capture]:

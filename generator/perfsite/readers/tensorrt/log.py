@@ -159,6 +159,7 @@ def outline(source: Source) -> Outline:
     exports = (quoted or plain for quoted, plain in _EXPORT.findall(first.command or ""))
     return Outline(
         names=found.names,
+        samples=found.samples,
         sequences=found.sequences if first.layers else (),
         mentions=tuple(re.split(r"[\\/]", path)[-1] for path in exports),
         role=Role.RUN_LOG if capture.averages or first.benchmark.summaries else Role.BUILD_LOG,

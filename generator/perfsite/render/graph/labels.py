@@ -45,7 +45,7 @@ def constants(node: Node) -> str:
     """The weights and constants that it reads."""
     fixed = [item for item in node.inputs if item.constant]
     if not fixed:
-        return f"weights {size(node.parameter_bytes)}" if node.parameter_bytes else ""
+        return f"weights {size(node.parameter_bytes)}" if (node.parameter_bytes or 0) >= 64 else ""
     largest = max(fixed, key=lambda item: len(item.shape or ()))
     label = tensor(largest)
     return (

@@ -6,6 +6,7 @@ The choice of method depends on counts and never on the clock, so a build can be
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 Pair: TypeAlias = tuple[int, int]
@@ -79,8 +80,6 @@ def _graphviz(
     boxes: list[int], sizes: Sequence[Pair], edges: Sequence[Pair]
 ) -> tuple[dict[int, Pair], list[list[int]]]:
     """Only numbers go in, so no name from a file reaches Graphviz and no font is needed."""
-    import pygraphviz
-
     lines = [
         f"digraph {{ nodesep={_GAP_X / _DPI:.3f}; ranksep={_GAP_Y / _DPI:.3f}; nslimit=4; mclimit=0.5;",
         f'node [shape=box, fixedsize=true, label=""]; edge [arrowsize={_ARROW / 10}];',
@@ -91,12 +90,7 @@ def _graphviz(
         *(f"{source} -> {target};" for source, target in edges),
         "}",
     ]
-    graph = pygraphviz.AGraph(string="\n".join(lines))
-    rows = [
-        line.split()
-        for line in graph.draw(format="plain", prog="dot").decode().replace("\\\n", "").splitlines()
-    ]
-    graph.close()
+    rows = [line.split() for line in _dot("\n".join(lines)).splitlines()]
     height = float(rows[0][3])
 
     def point(x: str, y: str) -> Pair:
@@ -113,3 +107,14 @@ def _graphviz(
     return places, [
         splines.get((a, b)) or _curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges
     ]
+
+
+@lru_cache(maxsize=512)
+def _dot(text: str) -> str:
+    """Repeated modules, and one model under several recordings, are laid out once."""
+    import pygraphviz
+
+    graph = pygraphviz.AGraph(string=text)
+    plain: bytes = graph.draw(format="plain", prog="dot")
+    graph.close()
+    return plain.decode().replace("\\\n", "")

@@ -1,27 +1,101 @@
-"""The page of an ONNX model."""
+"""The page of an ONNX model, with the time of one of its recordings drawn on it."""
 
-from perfsite.render import charts, node_views
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from perfsite.render import charts, node_views, words
+from perfsite.render.node_views import Detail, Subsets
 from perfsite.render.pages import parts
 from perfsite.render.view import Figure, Page
-from perfsite.schema import Model
-from perfsite.schema.units import amount, plural, size
+from perfsite.schema import PRODUCT_CLASSES, Model, Node, Recording, Source
+from perfsite.schema.units import amount, duration, percent, plural, size
 
 
-def page(title: str, doc: Model) -> Page:
-    nodes = node_views.Nodes([*doc.nodes, *doc.subgraph_nodes])
-    inner = f"and {len(doc.subgraph_nodes):,} in subgraphs" if doc.subgraph_nodes else ""
+@dataclass(frozen=True, slots=True)
+class Measured:
+    doc: Recording
+    source: Source
+    href: str  # of the recording's page
+
+
+def page(title: str, doc: Model, measured: Measured | None = None) -> Page:
+    nodes = node_views.Nodes(doc.every_node)
     opsets = ", ".join(f"{domain} {number}" for domain, number in doc.opsets.items())
-    figures = [
-        Figure("Nodes", f"{len(doc.nodes):,}", inner),
-        Figure("Op types", f"{len(doc.rollups.get('op', [])):,}"),
-        Figure(
-            "Parameters", amount(doc.parameters), f"in {plural(len(doc.constants), 'initializer')}"
-        ),
-        Figure("Weights", size(doc.parameter_bytes)),
-    ]
-    facts = doc.facts | ({"Opsets": opsets} if opsets else {})
-    result = Page("model.html", title, {"figures": figures, "facts": facts})
+    result = Page("model.html", title)
+    result.context = {
+        "figures": list(_figures(doc, nodes.time_us, measured)),
+        "facts": doc.facts | ({"Opsets": opsets} if opsets else {}) | dict(_weights(doc)),
+        "timed": bool(nodes.time_us),
+        "measured": measured,
+    }
     if "op" in doc.rollups:
-        result.charts["ops"] = charts.count_by_op(doc, "node")
-    parts.add_nodes(result, doc, nodes, node_views.details(nodes))
+        result.charts["ops"] = (
+            charts.time_by_op(doc, "Time") if nodes.time_us else charts.count_by_op(doc, "node")
+        )
+    details = node_views.details(nodes)
+    subsets = _add_fates(nodes.items, details, measured) if measured else None
+    parts.add_nodes(result, doc, nodes, details, subsets)
+    if measured:
+        result.context["caveats"] = [
+            f
+            for f in measured.doc.findings
+            if f.rule in ("model-mismatch", "launch-time-only", "summed-times")
+        ]
     return result
+
+
+def _figures(doc: Model, time_us: float, measured: Measured | None) -> Iterator[Figure]:
+    inner = f"and {len(doc.subgraph_nodes):,} in subgraphs" if doc.subgraph_nodes else None
+    yield Figure(
+        "Nodes", f"{len(doc.nodes):,}", inner or plural(len(doc.rollups.get("op", [])), "op type")
+    )
+    yield Figure("Parameters", amount(doc.parameters), size(doc.parameter_bytes))
+    products = sum(node.op_class in PRODUCT_CLASSES for node in doc.every_node)
+    if doc.macs is not None and products:
+        dynamic = any(
+            not isinstance(dim, int) for tensor in doc.inputs for dim in tensor.shape or ()
+        )
+        yield Figure(
+            "MACs",
+            amount(doc.macs),
+            "at the recorded shapes"
+            if dynamic and measured
+            else f"in {plural(products, 'product')}",
+        )
+    elif products:
+        value = f"≥ {amount(doc.known_macs)}" if doc.known_macs else "Unknown"
+        yield Figure(
+            "MACs", value, f"known for {percent(doc.macs_covered)} of {plural(products, 'product')}"
+        )
+    if measured and measured.source.untied_share is not None:
+        detail = f"{percent(measured.source.untied_share)} could not be tied"
+        yield Figure("Time on these nodes", duration(time_us), detail)
+
+
+def _weights(doc: Model) -> Iterator[tuple[str, str]]:
+    counts: dict[str, int] = defaultdict(int)
+    for tensor in doc.constants:
+        counts[tensor.dtype or "unknown"] += math.prod(
+            d for d in tensor.shape or () if isinstance(d, int)
+        )
+    if counts:
+        ranked = sorted(counts.items(), key=lambda item: -item[1])
+        yield "Parameters by type", ", ".join(f"{dtype} {amount(count)}" for dtype, count in ranked)
+
+
+def _add_fates(nodes: list[Node], details: list[Detail], measured: Measured) -> Subsets:
+    """Says what became of each node, and lists those that are gone by op."""
+    for runner in measured.doc.nodes:
+        for index in runner.sources:
+            heading = "Fused into" if len(runner.sources) > 1 else "Ran as"
+            details[index].links.append(
+                (heading, runner.name, measured.href + words.link(node=runner.id))
+            )
+    subsets: Subsets = {}
+    for node, detail, fate in zip(nodes, details, measured.source.fates, strict=True):
+        detail.sections.insert(int(detail.timed), ("In this recording", [("", words.FATES[fate])]))
+        label = f"{fate.capitalize()}: {node.op}"
+        subsets.setdefault(f"{fate}:{node.op}", (label, []))[1].append(node.id)
+    return subsets

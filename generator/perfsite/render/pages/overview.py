@@ -26,8 +26,9 @@ _MODEL_COLUMNS = [
     Column("Nodes", "count"),
     Column("Parameters", "count", minor=True),
     Column("Weights", "bytes"),
+    Column("MACs", "amount", minor=True),
     Column("Nodes by class", "stack", minor=True),
-    Column("Producer", "text", minor=True),
+    Column("Top finding", "links", minor=True),
     Column("Files", "count", "Identical files are one model", minor=True),
 ]
 
@@ -63,8 +64,9 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
             len(doc.nodes),
             doc.parameters,
             doc.parameter_bytes,
+            doc.macs or None,
             stack,
-            doc.facts.get("Producer"),
+            [_finding(f, href) for f in doc.findings if not f.fixed][:1],
             copies,
         ]
         return Card(

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from perfsite.render import charts, node_views, roofline, timeline, words
-from perfsite.render.node_views import Detail, Nodes
-from perfsite.render.pages import headline, parts
+from perfsite.render.node_views import Detail, Nodes, Subsets
+from perfsite.render.pages import headline, ledger, parts
 from perfsite.render.view import Column, Page, Row, Table, table
-from perfsite.schema import Peaks, Recording
+from perfsite.schema import PRODUCT_CLASSES, Peaks, Recording
 from perfsite.schema.units import amount, duration, plural, size
 
 _SPARK_POINTS = 60
@@ -20,7 +20,9 @@ _PHASES = {
 }
 
 
-def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
+def page(
+    title: str, doc: Recording, peaks: Sequence[Peaks] = (), source_href: str | None = None
+) -> Page:
     nodes = Nodes(doc.nodes, doc.noun, words.time_label(doc))
     result = Page("recording.html", title)
     result.context = {
@@ -40,7 +42,9 @@ def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
         result.tables["phases"] = _phases(doc)
     if charts.main_rollup(doc) in doc.rollups:
         result.charts["ops"] = (
-            charts.time_by_op(doc) if nodes.time_us else charts.count_by_op(doc, nodes.noun)
+            charts.time_by_op(doc, nodes.time_label)
+            if nodes.time_us
+            else charts.count_by_op(doc, nodes.noun)
         )
     bars = len(result.charts["ops"].rows) if "ops" in result.charts else 0
     result.context["slowest"], result.context["slowest_by_chart"] = headline.slowest(doc, bars)
@@ -56,8 +60,15 @@ def page(title: str, doc: Recording, peaks: Sequence[Peaks] = ()) -> Page:
         result.tables["shapes"] = _shapes(doc)
     if doc.kernels:
         result.tables["kernels"] = _kernels(doc)
-    launchers = {f"kernel:{i}": (f"Kernel: {k.name}", k.nodes) for i, k in enumerate(doc.kernels)}
-    parts.add_nodes(result, doc, nodes, _details(doc, nodes), launchers)
+    subsets: Subsets = {
+        f"kernel:{i}": (f"Kernel: {k.name}", k.nodes) for i, k in enumerate(doc.kernels)
+    }
+    details = _details(doc, nodes)
+    if doc.source and source_href:
+        result.tables["ledger"], changes = ledger.ledger(doc, doc.source, source_href)
+        ledger.link_sources(doc, doc.source, details, source_href)
+        subsets |= changes
+    parts.add_nodes(result, doc, nodes, details, subsets)
     return result
 
 
@@ -176,9 +187,7 @@ def _facts(doc: Recording) -> Iterator[tuple[str, str]]:
         if any(sizes):
             yield label, size(sum(filter(None, sizes)))
     if macs := [node.macs for node in doc.nodes if node.macs]:
-        products = sum(
-            bool(n.macs) or n.op_class in ("conv", "matmul", "attention") for n in doc.nodes
-        )
+        products = sum(bool(n.macs) or n.op_class in PRODUCT_CLASSES for n in doc.nodes)
         yield (
             "MACs",
             f"{amount(sum(macs))}, known for {len(macs):,} of {products:,} products",

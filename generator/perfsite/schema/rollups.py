@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from perfsite import schema
-from perfsite.analysis import stats
+from perfsite.schema.common import Node, Rollup, main_class
 
 
-def _shape(node: schema.Node) -> str | None:
+def _shape(node: Node) -> str | None:
     shapes = " ".join(str(tensor) for tensor in node.inputs if tensor.shape is not None)
     return f"{node.kind} {shapes}" if shapes else None
 
 
-KEYS: dict[str, Callable[[schema.Node], str | None]] = {
+KEYS: dict[str, Callable[[Node], str | None]] = {
     "op": lambda node: node.op,
     "type": lambda node: node.layer.family if node.layer else None,
     "layer_type": lambda node: node.layer.type if node.layer else None,
@@ -30,12 +29,12 @@ KEYS: dict[str, Callable[[schema.Node], str | None]] = {
 }
 
 
-def roll_up(nodes: list[schema.Node]) -> dict[str, list[schema.Rollup]]:
+def roll_up(nodes: list[Node]) -> dict[str, list[Rollup]]:
     """Every node is in one row of each roll-up. A key that no node has gives no roll-up."""
     return {name: _by(nodes, key) for name, key in KEYS.items() if any(map(key, nodes))}
 
 
-def _by(nodes: list[schema.Node], key: Callable[[schema.Node], str | None]) -> list[schema.Rollup]:
+def _by(nodes: list[Node], key: Callable[[Node], str | None]) -> list[Rollup]:
     groups: dict[str | None, list[int]] = defaultdict(list)
     for index, node in enumerate(nodes):
         groups[key(node)].append(index)
@@ -43,18 +42,19 @@ def _by(nodes: list[schema.Node], key: Callable[[schema.Node], str | None]) -> l
     return sorted(rows, key=lambda row: (-(row.time_us or 0), -row.nodes, row.key or ""))
 
 
-def _row(key: str | None, members: list[int], nodes: list[schema.Node]) -> schema.Rollup:
-    return schema.Rollup(
+def _row(key: str | None, members: list[int], nodes: list[Node]) -> Rollup:
+    return Rollup(
         key=key,
         nodes=len(nodes),
-        op_class=schema.main_class(nodes),
+        op_class=main_class(nodes),
         calls=_total(node.calls for node in nodes),
         time_us=_total(node.time_us for node in nodes),
         device_us=_total(node.device_us for node in nodes),
+        macs=sum(node.macs or 0 for node in nodes) or None,
         members=members,
     )
 
 
 def _total(values: Iterable[float | None]) -> float | None:
     present = [value for value in values if value is not None]
-    return stats.number(sum(present)) if present else None
+    return round(sum(present), 3) if present else None

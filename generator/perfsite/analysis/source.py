@@ -1,0 +1,169 @@
+"""Carries a recording's time and shapes over to the source model, and its MACs back."""
+
+from collections.abc import Iterator, Sequence
+
+from perfsite import schema
+from perfsite.analysis import macs, nodes, op_classes, stats
+from perfsite.domain import Graph, Shapes, SourceMap, Tensor
+
+_HEAVY = 100  # a product's weight against any other node's, when a fused node's time is shared out
+
+
+def describe(doc: schema.Recording, tied: SourceMap) -> schema.Source:
+    """Also gives the recording's nodes their sources, and the MACs that they lack."""
+    graph = tied.model.graph
+    seen = dict(_seen_shapes(doc, tied))
+    types = tied.model.infer(seen) if seen else {}
+    conflicts = _conflicts(graph, seen, types)
+    counts = [None if conflicts else macs.of(node, types) for node in graph.nodes]
+    heavy = [
+        not n.is_call and op_classes.of_op(n.op or "") in schema.PRODUCT_CLASSES
+        for n in graph.nodes
+    ]
+    on_device = any(node.device_us is not None for node in doc.nodes)
+    times: list[float | None] = [None] * len(graph.nodes)
+    owners = [0] * len(graph.nodes)
+    untied = 0.0
+    for node, sources in zip(doc.nodes, tied.sources, strict=True):
+        node.sources = sources
+        time_us = node.device_us if on_device else node.time_us
+        untied += 0 if sources else time_us or 0
+        for source, share in zip(sources, _shares(sources, heavy, counts), strict=True):
+            owners[source] += 1
+            if time_us is not None:
+                times[source] = (times[source] or 0) + share * time_us
+    for node in doc.nodes:
+        _add_work(node, [source for source in node.sources if heavy[source]], graph, counts, owners)
+    whole = untied + sum(filter(None, times))
+    names = graph.names()
+    gone = [i for i, fate in enumerate(tied.fates) if fate == "removed" and heavy[i]]
+    return schema.Source(
+        with_optimized=tied.with_optimized,
+        ids=nodes.ids(graph),
+        ops=[node.op or "" for node in graph.nodes],
+        fates=list(tied.fates),
+        time_us=[None if time is None else stats.number(time) for time in times],
+        macs=counts,
+        shapes={} if conflicts else _settled(graph, types),
+        untied_us=stats.number(untied) if whole else None,
+        untied_share=round(untied / whole, 5) if whole else None,
+        conflicts=conflicts[:5],
+        missing=[names[i] for i in gone[:5]] if 10 * len(gone) > sum(heavy) else [],
+    )
+
+
+def _shares(sources: list[int], heavy: list[bool], counts: list[int | None]) -> list[float]:
+    """Nearly all goes to the products, by their MACs if all are known; else it is even."""
+    products = [counts[source] for source in sources if heavy[source]]
+    mean = sum(filter(None, products)) / len(products) if products and all(products) else None
+    weights = [
+        (_HEAVY * ((counts[source] or 0) / mean if mean else 1)) if heavy[source] else 1
+        for source in sources
+    ]
+    whole = sum(weights)
+    return [weight / whole for weight in weights]
+
+
+def _add_work(
+    node: schema.Node,
+    products: list[int],
+    graph: Graph,
+    counts: list[int | None],
+    owners: list[int],
+) -> None:
+    """Only where the node alone does all of those products."""
+    if node.macs or not products or any(counts[i] is None or owners[i] > 1 for i in products):
+        return
+    if node.op_class not in (*schema.PRODUCT_CLASSES, "compiled"):
+        return
+    node.macs = sum(counts[i] or 0 for i in products)
+    # A profile leaves out the weights that a kernel has packed for itself.
+    stored = {tensor.name for tensor in graph.constants}
+    weights = {
+        t.name: t.size or 0
+        for i in products
+        for t in graph.nodes[i].operands.inputs
+        if t.name in stored
+    }
+    if (
+        node.layer is None
+        and node.parameter_bytes is not None
+        and 2 * node.parameter_bytes < sum(weights.values())
+    ):
+        node.parameter_bytes = sum(weights.values())
+
+
+def _seen_shapes(doc: schema.Recording, tied: SourceMap) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """The shapes of source tensors that the recording shows.
+
+    Those of the graph's inputs can come from any node that reads them. Other tensors' come only
+    from a node that ran unchanged, since a fusion may have another layout or rank.
+    """
+    graph = tied.model.graph
+    inputs = {tensor.name for tensor in graph.inputs}
+    yield from (
+        (t.name or "", dims)
+        for t in doc.inputs
+        if t.name in inputs and (dims := _dims(t)) is not None
+    )
+    for node, sources, named in zip(doc.nodes, tied.sources, tied.named, strict=True):
+        if node.parent is not None or node.layer is not None:
+            continue
+        by_own_name = (node.source_rule or "").startswith(("exact", "index"))
+        unchanged = (
+            named
+            if named is not None and by_own_name and node.op == graph.nodes[named].op
+            else None
+        )
+        for source in sources:
+            alone = len(sources) == 1
+            read = _matched(graph.nodes[source].operands.inputs, node.inputs, alone)
+            yield from (
+                (name, dims)
+                for name, dims in read
+                if name in inputs or (alone and source == unchanged)
+            )
+        if unchanged is not None and len(written := graph.nodes[unchanged].operands.outputs) == len(
+            node.outputs
+        ):
+            pairs = zip(written, map(_dims, node.outputs), strict=True)
+            yield from ((tensor.name or "", dims) for tensor, dims in pairs if dims is not None)
+
+
+def _matched(
+    wanted: Sequence[Tensor], offered: list[schema.Tensor], alone: bool
+) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """A profile leaves some inputs out, so unless the counts agree, only a unique fit will do."""
+    wanted = [tensor for tensor in wanted if tensor.name]
+    for slot, tensor in enumerate(wanted):
+        choices = offered[slot : slot + 1] if alone and len(wanted) == len(offered) else offered
+        shapes = (_dims(choice) for choice in choices if tensor.dtype in (None, choice.dtype))
+        fitting = {dims for dims in shapes if dims is not None and tensor.admits(dims)}
+        if len(fitting) == 1 and (tensor.dtype or len(wanted) == len(offered)):
+            yield tensor.name or "", fitting.pop()
+
+
+def _dims(tensor: schema.Tensor) -> tuple[int, ...] | None:
+    return Tensor(shape=None if tensor.shape is None else tuple(tensor.shape)).dims
+
+
+def _conflicts(graph: Graph, seen: Shapes, types: dict[str, Tensor]) -> list[str]:
+    """Inputs and products whose size in the recording the model cannot give. Layouts may differ."""
+    products = (n for n in graph.nodes if op_classes.of_op(n.op or "") in schema.PRODUCT_CLASSES)
+    names = [
+        t.name or ""
+        for t in (*graph.inputs, *(t for node in products for t in node.operands.outputs))
+    ]
+    expected = {name: types[name].dims for name in names if name in seen and name in types}
+    return [
+        name
+        for name, dims in expected.items()
+        if dims is not None and sorted(dims) != sorted(seen[name])
+    ]
+
+
+def _settled(graph: Graph, types: dict[str, Tensor]) -> dict[str, list[int] | None]:
+    """The shapes that the model alone leaves open."""
+    tensors = (*graph.inputs, *(tensor for node in graph.nodes for tensor in node.operands.outputs))
+    found = {t.name: types.get(t.name, t).dims for t in tensors if t.name and t.dims is None}
+    return {name: None if dims is None else list(dims) for name, dims in found.items()}

@@ -1,0 +1,95 @@
+"""perfsite op-stats"""
+
+import csv
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from perfsite.cli import terminal
+from perfsite.schema.op_stats import OpTable
+from perfsite.schema.units import plural
+
+_COUNTS = {"executions": "Total Count", "nodes": "Node Count", "layers": "Layer Count"}
+_TITLES = {
+    "executions": "Executions in {}",
+    "nodes": "Nodes of {} with only a graph",
+    "layers": "Layers of the engines of {}",
+}
+
+
+def run(
+    folder: Annotated[
+        list[Path],
+        Option("--input", metavar="DIR", help="A folder of models, profiles or CSV files."),
+    ],
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Count by node, not by op type.")
+    ] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Count operators across models."""
+    from perfsite.pipeline import queries
+
+    with terminal.exit_on_error(2):
+        tables, inputs = queries.count_ops(folder)
+    terminal.account(inputs)
+    for number, table in enumerate(tables):
+        if verbose and (
+            unnamed := [
+                m.model for m in table.models if m.model not in {n.model for n in table.by_node}
+            ]
+        ):
+            terminal.say(
+                "warning",
+                f"{', '.join(unnamed[:5])}: no counts by node. Add the *_verbose.csv file.",
+            )
+        rows = _rows(table, verbose)
+        if number:
+            typer.echo()
+        if as_csv:
+            csv.writer(sys.stdout, lineterminator="\n").writerows(
+                [_inert(cell) for cell in row] for row in rows
+            )
+        else:
+            typer.echo(
+                _TITLES[table.unit].format(
+                    plural(len(table.by_node if verbose else table.models), "model")
+                )
+            )
+            _print_columns(rows)
+
+
+def _rows(table: OpTable, verbose: bool) -> list[list[str]]:
+    """The header, then the rows by count. The ratio is in percent."""
+    counts = [([total.op], total.count) for total in table.totals]
+    if verbose:
+        counts = [
+            ([model.model, row.name or ""], row.count)
+            for model in table.by_node
+            for row in model.rows
+        ]
+    whole = sum(count for _, count in counts) or 1
+    header = [*(["model", "name"] if verbose else ["op_type"]), _COUNTS[table.unit], "Op Ratio"]
+    counts.sort(key=lambda item: -item[1])
+    return [
+        header,
+        *(
+            [*map(terminal.plain, key), str(count), f"{100 * count / whole:.3f}"]
+            for key, count in counts
+        ),
+    ]
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run these as formulas."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _print_columns(rows: list[list[str]]) -> None:
+    widths = [min(80, max(map(len, column))) for column in zip(*rows, strict=True)]
+    for row in rows:
+        names = [cell.ljust(width) for cell, width in zip(row[:-2], widths, strict=False)]
+        typer.echo("  ".join([*names, row[-2].rjust(widths[-2]), row[-1].rjust(widths[-1])]))

@@ -1,0 +1,85 @@
+"""Walks a model's graph, in which each tensor has one writer."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+
+from perfsite.domain.graph import Graph
+
+_NOT_CONSTANT = ("Random", "Bernoulli", "Multinomial", "If", "Loop", "Scan")
+
+
+class Wiring:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.nodes = graph, graph.nodes
+        self.before: dict[int, list[int]] = defaultdict(list)
+        self.after: dict[int, list[int]] = defaultdict(list)
+        for writer, reader in graph.edges:
+            self.before[reader].append(writer)
+            self.after[writer].append(reader)
+
+    def op(self, index: int | None) -> str | None:
+        return None if index is None else self.nodes[index].op
+
+    def writer(self, index: int, slot: int = 0) -> int | None:
+        """The node that writes one of a node's inputs."""
+        inputs = self.nodes[index].operands.inputs
+        name = inputs[slot].name if slot < len(inputs) else None
+        writers = (
+            i
+            for i in self.before[index]
+            if any(t.name == name for t in self.nodes[i].operands.outputs)
+        )
+        return next(writers, None)
+
+    def fed_by(self, index: int | None, *ops: str) -> int | None:
+        """A node of one of these types that writes any of its inputs."""
+        return (
+            None
+            if index is None
+            else next((i for i in self.before[index] if self.op(i) in ops), None)
+        )
+
+    def feeds(self, index: int | None, *ops: str) -> int | None:
+        return (
+            None
+            if index is None
+            else next((i for i in self.after[index] if self.op(i) in ops), None)
+        )
+
+    @cached_property
+    def constant(self) -> set[int]:
+        """Nodes whose result depends on no input."""
+        return self._closure(())
+
+    @cached_property
+    def shape_only(self) -> set[int]:
+        """Nodes whose result depends on the inputs' shapes and on nothing else."""
+        return self._closure(("Shape", "Size")) - self.constant
+
+    def _closure(self, seeds: Collection[str]) -> set[int]:
+        fixed = {tensor.name for tensor in self.graph.constants} | {None}
+        found = set()
+        for index, node in enumerate(self.nodes):
+            op = node.op or ""
+            follows = all(t.name in fixed for t in node.operands.inputs) and not op.startswith(
+                _NOT_CONSTANT
+            )
+            if op in seeds or follows:
+                found.add(index)
+                fixed.update(tensor.name for tensor in node.operands.outputs)
+        return found
+
+    @cached_property
+    def live(self) -> set[int]:
+        """Nodes that some output depends on."""
+        results: dict[int | None, list[int]] = defaultdict(list)
+        for index, node in enumerate(self.nodes):
+            if node.is_result:
+                results[node.parent].append(index)
+        found, pending = set(), list(results[None])
+        while pending:
+            if (index := pending.pop()) not in found:
+                found.add(index)
+                pending += (*self.before[index], *results[index])
+        return found

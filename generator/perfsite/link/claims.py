@@ -1,0 +1,82 @@
+"""Which runtime nodes have claimed which source nodes so far, and the rules that go by names."""
+
+from collections import defaultdict
+
+from perfsite.domain import TENSOR, Graph, Node
+from perfsite.domain.wiring import Wiring
+
+NO_OPS = ("Identity", "Dropout")
+
+
+class Claims:
+    def __init__(self, runtime: Graph, source: Graph) -> None:
+        self.runtime = runtime.nodes
+        self.source = Wiring(source)
+        self.sources: list[dict[int, None]] = [{} for _ in runtime.nodes]
+        self.owners: dict[int, list[int]] = {}
+        self.named: list[int | None] = [None] * len(runtime.nodes)
+        self.rules: list[list[str]] = [[] for _ in runtime.nodes]
+
+    def add(self, node: int, source: int, rule: str) -> None:
+        if source not in self.sources[node]:
+            self.sources[node][source] = None
+            self.owners.setdefault(source, []).append(node)
+            if rule not in self.rules[node]:
+                self.rules[node].append(rule)
+
+    def is_open(self, source: int) -> bool:
+        """Unclaimed, and doing work on the data. Constants and shapes tie nothing together."""
+        wiring = self.source
+        idle = source in wiring.constant or source in wiring.shape_only or source not in wiring.live
+        return source not in self.owners and not idle and not wiring.nodes[source].is_call
+
+
+def by_name(claims: Claims) -> None:
+    known: dict[str, list[int]] = defaultdict(list)
+    for index, node in enumerate(claims.source.nodes):
+        for name in node.aliases:
+            known[name].append(index)
+    for index, node in enumerate(claims.runtime):
+        # An ONNX Runtime node has one name with several readings; a layer lists several names.
+        readings = (
+            [node.aliases]
+            if node.aliases
+            else [(name, TENSOR + name) for name in node.source_nodes]
+        )
+        for aliases in readings:
+            alias = next((alias for alias in aliases if alias in known), None)
+            for source in _in_scope(claims, node, known[alias]) if alias else ():
+                rule = _rule(node, alias or "", claims.source.nodes[source])
+                if node.aliases or source not in claims.source.constant:
+                    claims.add(index, source, rule)
+                if node.aliases and claims.named[index] is None:
+                    claims.named[index] = source
+
+
+def _in_scope(claims: Claims, node: Node, candidates: list[int]) -> list[int]:
+    """Names repeat between graphs. Both branches of an If can even have the same node."""
+    if len(candidates) == 1:
+        return candidates
+    nodes = claims.source.nodes
+    holder = None if node.parent is None else claims.named[node.parent]
+
+    def scope(index: int) -> int | None:
+        parent = nodes[index].parent
+        return scope(parent) if parent is not None and nodes[parent].is_call else parent
+
+    near = [index for index in candidates if scope(index) == holder]
+    alike = [index for index in near if nodes[index].op == node.op] or near
+    if holder is not None:
+        return alike
+    # Calls of one function share their body's names, and run in order.
+    return [index for index in alike if index not in claims.owners][:1] or alike[:1]
+
+
+def _rule(node: Node, alias: str, source: Node) -> str:
+    if node.source_rule == "metadata":
+        return "metadata"
+    if alias.startswith(TENSOR):
+        return "tensor"
+    if not source.name:
+        return "index"
+    return "exact" if alias == node.name else "affix" if node.aliases else "layer-name"

@@ -1,0 +1,105 @@
+"""Finds which model a recording ran, and the optimised graph saved from it, by the nodes' names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import TypeAlias
+
+from perfsite.domain import Fingerprint, Outline, Sample
+from perfsite.link import fusions
+
+Copies: TypeAlias = Sequence[Fingerprint]  # identical files
+
+_LEAST_FOUND = 0.75  # of the names in the sample
+_AS_GOOD = 0.97
+_SAME_GRAPH = 0.99
+
+
+@dataclass(frozen=True, slots=True)
+class Ran:
+    source: Copies | None = None
+    optimized: Copies | None = None
+    rivals: tuple[str, ...] = ()  # models that fit equally well, if that is why there is none
+
+
+def find_model(recording: Sequence[Fingerprint], models: Sequence[Copies]) -> Ran:
+    main = next((file for file in recording if file.outline.samples), None)
+    if main is None:
+        return Ran()
+    samples = main.outline.samples
+    saved = [
+        m for m in models if m[0].outline.saved_by_runtime and _is_same_graph(samples, m[0].outline)
+    ]
+    optimized, _ = _nearest(main, saved)
+    scored = [(model, _fit(samples, model[0].outline)) for model in models if model not in saved]
+    scored = [(model, fit) for model, fit in scored if fit]
+    # A graph that a runtime saved is the source only if no exported one fits as well.
+    top = max((fit for _, fit in scored), default=0)
+    fitting = [
+        model
+        for model, fit in scored
+        if fit >= _AS_GOOD * top or (_beside(main, model) and fit >= 0.8 * top)
+    ]
+    exported = [model for model in fitting if not model[0].outline.saved_by_runtime]
+    source, rivals = _nearest(main, exported or fitting)
+    if source is None and not rivals:
+        return Ran(optimized)
+    if optimized and source and _nearness(main, optimized) < _nearness(main, source):
+        optimized = None  # it was saved for another recording, perhaps from another model
+    return Ran(source, optimized, rivals)
+
+
+def _fit(samples: Sequence[Sample], model: Outline) -> float:
+    """How well the names match, from 0 to 1. A name that needs no change counts most."""
+    named = [sample for sample in samples if sample.aliases]
+    found = list(filter(None, (_likeness(sample, model.vocabulary) for sample in named)))
+    return sum(found) / len(named) if found and len(found) >= _LEAST_FOUND * len(named) else 0
+
+
+def _likeness(sample: Sample, words: frozenset[str]) -> float:
+    """A node that kept its name has kept its type too, unless it is a fusion."""
+    if f"{sample.op} {sample.name}" in words:
+        return 1
+    if sample.aliases[0] in words:
+        numbered = sample.name.startswith(f"{sample.op}_")
+        return 0.9 if sample.op is None or numbered or fusions.of(sample.op) else 0
+    return 0 if words.isdisjoint(sample.aliases) else 0.7
+
+
+def _is_same_graph(samples: Sequence[Sample], model: Outline) -> bool:
+    """Whether it has the very nodes that ran. An unnamed one can only be checked by its type."""
+
+    def has(sample: Sample) -> bool:
+        unnamed = (
+            sample.name.removeprefix(f"{sample.op}_").isdigit()
+            and f"{sample.op} " in model.vocabulary
+        )
+        return unnamed or f"{sample.op} {sample.name}" in model.vocabulary
+
+    return sum(map(has, samples)) >= _SAME_GRAPH * len(samples)
+
+
+def _nearest(main: Fingerprint, models: Sequence[Copies]) -> tuple[Copies | None, tuple[str, ...]]:
+    top = max((_nearness(main, model) for model in models), default=None)
+    winners = [model for model in models if _nearness(main, model) == top]
+    if len(winners) > 1:  # in one place: a name in common can still settle it
+        stem = main.path.rpartition("/")[2].lower()
+        winners = [
+            m for m in winners if m[0].path.rpartition("/")[2].lower().removesuffix(".onnx") in stem
+        ] or winners
+    return (
+        (winners[0], ()) if len(winners) == 1 else (None, tuple(model[0].path for model in winners))
+    )
+
+
+def _nearness(main: Fingerprint, model: Copies) -> tuple[int, int]:
+    """Larger is nearer: the folders in common, then the fewest further ones."""
+    here = main.path.split("/")[:-1]
+    folders = [copy.path.split("/")[:-1] for copy in model]
+    return max(
+        (shared := len(commonprefix([here, folder])), shared - len(folder)) for folder in folders
+    )
+
+
+def _beside(main: Fingerprint, model: Copies) -> bool:
+    return _nearness(main, model) == (main.path.count("/"), 0)

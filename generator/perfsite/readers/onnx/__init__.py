@@ -1,0 +1,1 @@
+"""ONNX models. The onnx package is imported only when one is read."""

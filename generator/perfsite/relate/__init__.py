@@ -1,0 +1,1 @@
+"""Several documents together: pure functions from the schema to the schema."""

@@ -1,0 +1,160 @@
+"""Counts ops across models. Each model counts once, however many files describe it."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import get_args
+
+import msgspec
+
+from perfsite.schema import Entry, Model, OpCount, OpCounts, Recording
+from perfsite.schema.op_stats import Counted, OpTable, OpTotal, Unit
+
+_TRACES = "model_traces"
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """One file's counts, and the keys that it shares with other files about the same model."""
+
+    counted: Counted
+    keys: frozenset[str]
+    near: tuple[str, ...]  # keys of the folders that a graph lies in
+    rank: int  # the lowest of a model's witnesses is believed
+
+
+def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
+    path, name = PurePosixPath(entry.id), entry.title or entry.id
+    unit: Unit
+    near: tuple[str, ...] = ()
+    if isinstance(doc, OpCounts):
+        unit, rows, rank = (
+            "executions",
+            doc.rows,
+            int(any(row.name is not None for row in doc.rows)),
+        )
+        keys = {f"folder:{path.with_name(_without_ending(path.name))}"}
+    elif isinstance(doc, Model):
+        unit, rank, keys = "nodes", 4 + doc.saved_by_runtime, {f"model:{entry.id}"}
+        rows = [OpCount(name=node.id, op=node.op or "", count=1) for node in doc.every_node]
+        near = tuple(f"folder:{PurePosixPath(source).parent}" for source in entry.sources)
+    else:
+        unit, rank = ("executions", 2) if doc.profiler == "calls" else ("layers", 3)
+        rows = list(_ran(doc))
+        repeats = msgspec.json.encode(
+            sorted((n.id, n.op or "", n.parameter_bytes or 0) for n in doc.nodes)
+        )
+        keys = {f"model:{identity}" for identity in (entry.model, entry.optimized) if identity}
+        keys = keys or {f"nodes:{hashlib.sha256(repeats).hexdigest()}"}
+    if path.parent.name == _TRACES:  # in this layout each folder is one model, whatever it holds
+        keys, name = (
+            {f"folder:{path.parent.parent}"},
+            str(path.parent.parent) if path.parent.parent.name else name,
+        )
+    counted = Counted(model=name, entry=entry.id, unit=unit, rows=rows)
+    return Witness(counted, frozenset(keys), near, rank) if rows else None
+
+
+def _without_ending(name: str) -> str:
+    return (
+        name.lower().removesuffix(".csv").removesuffix("_summarized").removesuffix("_verbose")
+        or name
+    )
+
+
+def _ran(doc: Recording) -> Iterator[OpCount]:
+    """Launch times say nothing about where the time goes."""
+    on_device = any(node.device_us is not None for node in doc.nodes)
+    for node in doc.nodes:
+        time_us = (
+            node.device_us if on_device else None if doc.time_basis == "launch" else node.time_us
+        )
+        if node.kind:
+            yield OpCount(name=node.id, op=node.kind, count=node.executions or 1, time_us=time_us)
+
+
+def tables(witnesses: Iterable[Witness]) -> list[OpTable]:
+    """One table for each unit that occurs. Executions are never added to nodes."""
+    groups = [sorted(group, key=lambda w: w.rank) for group in _by_model(list(witnesses))]
+    found = []
+    for unit in get_args(Unit):
+        own = [group for group in groups if group[0].counted.unit == unit]
+        named = (
+            next(
+                (
+                    w.counted
+                    for w in g
+                    if w.counted.unit == unit and w.counted.rows[0].name is not None
+                ),
+                None,
+            )
+            for g in own
+        )
+        if models := [group[0].counted for group in own]:
+            found.append(
+                OpTable(
+                    unit=unit,
+                    models=models,
+                    totals=_totals(models),
+                    by_node=list(filter(None, named)),
+                )
+            )
+    return found
+
+
+def _by_model(witnesses: list[Witness]) -> list[list[Witness]]:
+    """Joins those that share a key. A graph belongs to the counts in the folder beside it."""
+    folders = {
+        key.removeprefix("folder:")
+        for w in witnesses
+        for key in w.keys
+        if key.startswith("folder:")
+    }
+    leader = list(range(len(witnesses)))
+
+    def root(index: int) -> int:
+        while leader[index] != index:
+            leader[index] = leader[leader[index]]
+            index = leader[index]
+        return index
+
+    first: dict[str, int] = {}
+    for index, item in enumerate(witnesses):
+        for key in item.keys:
+            if key.startswith("near:"):
+                if key.removeprefix("near:") not in folders:
+                    continue
+                key = key.replace("near:", "folder:", 1)
+            one, other = sorted((root(index), root(first.setdefault(key, index))))
+            leader[other] = one
+    groups: dict[int, list[Witness]] = defaultdict(list)
+    for index, item in enumerate(witnesses):
+        groups[root(index)].append(item)
+    return list(groups.values())
+
+
+def _totals(models: Sequence[Counted]) -> list[OpTotal]:
+    counts, users = Counter[str](), Counter[str]()
+    shares: dict[str, float] = defaultdict(float)
+    timed = 0
+    for model in models:
+        users.update({row.op for row in model.rows})
+        whole = sum(row.time_us or 0 for row in model.rows)
+        timed += bool(whole)
+        for row in model.rows:
+            counts[row.op] += row.count
+            if whole:
+                shares[row.op] += (row.time_us or 0) / whole
+    everything = counts.total() or 1
+    return [
+        OpTotal(
+            op=op,
+            count=count,
+            ratio=count / everything,
+            models=users[op],
+            time_share=shares[op] / timed if op in shares else None,
+        )
+        for op, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    ]

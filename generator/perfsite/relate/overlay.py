@@ -1,0 +1,85 @@
+"""Lays a recording over the model that it ran."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from perfsite.schema import Finding, Model, Node, Recording, Source, Tensor, rollups
+
+
+def measured(model: Model, recording: Recording, with_times: bool) -> Model:
+    """The model with the recording's shapes and MACs, and its findings ranked by measured time.
+
+    `with_times` also gives each node its share of the time, and the provider and precision it ran in.
+    """
+    source = recording.source
+    if source is None or len(source.fates) != len(model.every_node):
+        return model
+    runners = {index: node for node in recording.nodes for index in node.sources}
+    nodes = []
+    for index, node in enumerate(model.every_node):
+        node = replace(
+            node,
+            inputs=_shaped(node.inputs, source.shapes),
+            outputs=_shaped(node.outputs, source.shapes),
+            macs=source.macs[index],
+        )
+        if with_times:
+            _add_time(node, source.time_us[index], runners.get(index))
+        nodes.append(node)
+    place = {node.id: index for index, node in enumerate(nodes)}
+    findings = [_weighed(f, [place[i] for i in f.nodes], source, runners) for f in model.findings]
+    findings.sort(key=lambda f: (f.fixed, -(f.time_us or 0), f.severity != "warning"))
+    top = len(model.nodes)
+    result = replace(
+        model,
+        nodes=nodes[:top],
+        subgraph_nodes=nodes[top:],
+        findings=findings,
+        rollups=rollups.roll_up(nodes),
+    )
+    result.add_up_macs()
+    return result
+
+
+def _shaped(tensors: list[Tensor], shapes: Mapping[str, list[int] | None]) -> list[Tensor]:
+    return [replace(t, shape=shapes[t.name]) if t.name and t.name in shapes else t for t in tensors]
+
+
+def _add_time(node: Node, time_us: float | None, runner: Node | None) -> None:
+    node.time_us = time_us
+    if runner is None:
+        return
+    node.provider, node.dtype = runner.provider, runner.dtype or node.dtype
+    if node.macs and runner.macs:
+        node.flops_per_second = runner.flops_per_second
+
+
+def _weighed(
+    finding: Finding, flagged: list[int], source: Source, runners: Mapping[int, Node]
+) -> Finding:
+    """A node that the runtime fused, folded or removed no longer costs what the finding is about."""
+    left = [index for index in flagged if source.fates[index] in ("kept", "unknown")]
+    if finding.rule == "decomposed-attention":  # a product that took in its scale is still apart
+        left = [
+            i
+            for i in flagged
+            if i in left or (i in runners and runners[i].op_class not in ("attention", "compiled"))
+        ]
+    times = [time for index in left if (time := source.time_us[index]) is not None]
+    whole = sum(filter(None, source.time_us)) + (source.untied_us or 0)
+    if not left:
+        detail = "The runtime already fuses or removes all of them."
+    elif len(left) < len(flagged):
+        detail = (
+            f"The runtime fuses or removes {len(flagged) - len(left):,} of {len(flagged):,} nodes."
+        )
+    else:
+        detail = ""
+    return replace(
+        finding,
+        detail=detail,
+        fixed=not left,
+        time_us=round(sum(times), 3) if times else None,
+        share=round(sum(times) / whole, 5) if times and whole else None,
+    )

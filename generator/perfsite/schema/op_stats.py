@@ -1,0 +1,34 @@
+"""Operator statistics across models. They are worked out when rendering, and not stored."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from perfsite.schema.model import OpCount
+
+# Calls that a profiler saw, nodes of a graph that never ran here, or layers of an engine.
+Unit: TypeAlias = Literal["executions", "nodes", "layers"]
+
+
+class Counted(Struct, kw_only=True):
+    """One model's counts, from one file."""
+
+    model: str
+    entry: str  # the id of the document they come from
+    unit: Unit
+    rows: list[OpCount]
+
+
+class OpTotal(Struct, kw_only=True):
+    op: str
+    count: int
+    ratio: float  # of all counts in its table
+    models: int
+    time_share: float | None  # the mean, over the models with times, of its share in each
+
+
+class OpTable(Struct, kw_only=True):
+    unit: Unit
+    models: list[Counted]
+    totals: list[OpTotal]
+    by_node: list[Counted]  # the models whose nodes are known by name

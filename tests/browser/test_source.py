@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+RECORDING, MODEL = "encoder/fp32/profile.json.gz", "encoder/model.onnx"
+PRODUCT = "/encoder/layer.0/mlp/up/MatMul"
+
+
+def test_a_node_leads_to_its_source_node_and_back(visit):
+    page = visit(RECORDING, f"#node={PRODUCT}")
+    page.locator("[data-panel]").get_by_role("link", name=PRODUCT).click()
+    expect(page.locator("h1")).to_have_text("Encoder")
+    expect(page.locator("[data-graph] .selected")).to_be_in_viewport()
+    expect(page.locator("[data-panel]")).to_contain_text("33,554,432")
+    page.locator("[data-panel]").get_by_role("link", name=PRODUCT).click()
+    expect(page.locator("h1")).to_have_text("Encoder, fp32")
+
+
+def test_the_ledger_lists_the_nodes_of_each_fusion(visit):
+    page = visit(RECORDING)
+    row = page.locator('[data-table="ledger"] tr', has_text="SkipLayerNormalization")
+    expect(row).to_contain_text("Add + Add + LayerNormalization")
+    row.get_by_role("link").click()
+    expect(page.locator('[data-table="nodes"] tbody tr')).to_have_count(6)
+
+
+def test_each_recording_can_be_drawn_on_the_model(visit):
+    page = visit(MODEL)
+    expect(page.locator(".figures")).to_contain_text("327 M")
+    page.get_by_text("Draw another recording").click()
+    page.get_by_role("link", name="two sequence lengths").click()
+    expect(page.locator(".figures")).to_contain_text("705 M")
+    page.get_by_role("button", name="Provider").first.click()
+    expect(page.locator("[data-graph] .legend")).to_contain_text("CPU")
+
+
+def test_the_operators_page(visit):
+    page = visit("operators.html")
+    expect(page.locator('[data-chart="executions"]')).to_contain_text("MatMul")
+    page.locator("#executions").get_by_role("button", name="By node").click()
+    expect(page.locator('[data-table="executions-node"] tbody tr')).to_have_count(10)
