@@ -101,3 +101,9 @@ def test_every_rule_has_a_help_text_and_every_text_a_rule():
     sources = "".join(path.read_text() for path in (ROOT / "generator").rglob("*.py"))
     used = set(re.findall(r'(?:finding|decomposed|caveat|Gap)\(\s*"([a-z0-9-]+)"', sources))
     assert used == {path.stem for path in (ROOT / "content/rules").glob("*.md")}
+
+
+def test_engine_rules_leave_other_runtimes_alone(doc):
+    products = [node(name, 900, "MatMul", inputs=floats(4, 4)) for name in "qkv"]
+    channels_last = node("c", 900, "QLinearConv", inputs=[{"uint8": [1, 7, 7, 64]}])
+    assert rules(doc(Profile().runs(3, *products, channels_last))) == {}

@@ -7,9 +7,11 @@ from support.data import rules
 from support.models import model
 
 SIGNATURE = "(float[4, 4] x, float[4, 4] v) => (float[4, 4] y)"
-NORM = "m = ReduceMean(x) d = Sub(x, m) p = Pow(d, s) r = ReduceMean(p) e = Add(r, s) q = Sqrt(e) y = Div(d, q)"
+NORM = "m = ReduceMean(x) d = Sub(x, m) p = Pow(d, s) r = ReduceMean(p) "
+NORM += "e = Add(r, s) q = Sqrt(e) y = Div(d, q)"
 QDQ = "q = QuantizeLinear(x, s) d = DequantizeLinear(q, s)"
-CUBE = "p = Pow(x, s) c = Mul(p, s) a = Add(x, c) m = Mul(a, s) t = Tanh(m) o = Add(t, s) y = Mul(x, o)"
+CUBE = "p = Pow(x, s) c = Mul(p, s) a = Add(x, c) m = Mul(a, s) "
+CUBE += "t = Tanh(m) o = Add(t, s) y = Mul(x, o)"
 CASES = [
     ("aten-op", "y = local.ATen(x)", "ATen = Relu(x) y = Relu(ATen)", "y"),
     ("python-op", "y = local.PythonOp(x)", "y = local.Python(x)", "y"),

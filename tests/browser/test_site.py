@@ -83,12 +83,12 @@ def test_a_finding_and_a_bar_lead_to_their_nodes(visit):
 
 def test_the_module_breakdown_zooms(visit):
     page = visit("plain.json")
-    page.get_by_role("link", name="net/layer.*, 30.4 ms").click()
+    page.get_by_role("link", name="layer.* 30.4 ms").click()
     expect(page.locator(".crumbs strong")).to_have_text("layer.*")
     page.get_by_role("link", name="List all 30").click()
     expect(page.locator(f"{NODES} [role=status]")).to_contain_text("of 30 rows")
     page.get_by_role("button", name="Fold repeats").click()
-    expect(page.get_by_role("link", name="net/layer.29, 1.03 ms")).to_be_visible()
+    expect(page.locator('.icicle a[href="#module=net%2Flayer.29"]')).to_be_visible()
 
 
 def test_the_timeline_zooms_and_opens_a_node(visit):

@@ -9,7 +9,9 @@ from support.ort import Profile, node
 SUMMARY = (
     "op_type,dur,count,pct,csum,avg,name\nConv,900,10,90,90,90,n1n1n1\nRelu,100,5,10,100,20,n2n2\n"
 )
-VERBOSE = ",name,dur,op_type,count,I/O\n0,n1,450,Conv,1.0,\"['a', 'b']\"\n1,n1,450,Conv,1.0,x\n2,unused,,,,x\n"
+VERBOSE = (
+    ',name,dur,op_type,count,I/O\n0,n1,450,Conv,1.0,"[a, b]"\n1,n1,450,Conv,1.0,x\n2,unused,,,,x\n'
+)
 PROFILE = Profile().runs(5, node("n1", 10, "Relu"))
 FILES = {
     "a/a.onnx": chain(["Conv", "Relu"], ["n1", "n2"]),

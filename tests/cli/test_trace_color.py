@@ -70,3 +70,13 @@ def test_a_bad_file_exits_1(cli, tmp_path, source, target, cause):
     assert done.returncode == 1
     assert cause in done.stderr
     assert (tmp_path / "p.json").read_text() == simple().text()
+
+
+def test_events_without_start_times_are_read_in_order(colors):
+    events = [
+        {"cat": "Op", "name": f"{name}_kernel_time", "dur": dur, "args": {"op_name": "Add"}}
+        for name, dur in (("a", 50), ("b", 20), ("a", 50), ("b", 20))
+    ]
+    assert {
+        name: color["dur"] for name, color in colors({"p.json": json.dumps(events)}).items()
+    } == {"a": 50, "b": 20}

@@ -13,7 +13,8 @@ BLOCK = model(
     "(float[N, 8, 16] x) => (float[N, 8, 16] y)",
     """
     same = Identity(x) up = MatMul(same, w) biased = Add(up, b)
-    scaled = Div(biased, root) erf = Erf(scaled) shifted = Add(erf, one) gated = Mul(biased, shifted) gelu = Mul(gated, half)
+    scaled = Div(biased, root) erf = Erf(scaled) shifted = Add(erf, one)
+    gated = Mul(biased, shifted) gelu = Mul(gated, half)
     mean = ReduceMean<axes=[-1]>(gelu) centred = Sub(gelu, mean) square = Pow(centred, two)
     variance = ReduceMean<axes=[-1]>(square) padded = Add(variance, tiny) deviation = Sqrt(padded)
     normal = Div(centred, deviation) weighted = Mul(normal, b) y = Add(weighted, b)
@@ -209,3 +210,15 @@ def test_a_variant_with_other_sizes_gives_no_macs(analyze):
 
     assert (by_id(result(3), "macs"), by_id(result(5), "macs")) == ({"y": 24}, {"y": None})
     assert "model-mismatch" in rules(result(5))
+
+
+def test_inlined_functions_are_tied_call_by_call(analyze, tmp_path):
+    function = '<domain: "local", opset_import: ["" : 19]> my_block (a) => (b) { [act] b = Sin(a) }'
+    content = model(
+        "(float[4] x) => (float[4] y)", "h = local.my_block(x) y = local.my_block(h)", function
+    )
+    result = analyze(record(content, tmp_path, x=np.ones(4, np.float32)))["profile.json"]
+    assert [[result["source"]["ids"][i] for i in item["sources"]] for item in result["nodes"]] == [
+        ["h>act"],
+        ["y>act"],
+    ]

@@ -156,3 +156,14 @@ def test_a_worker_that_dies_costs_one_task():
 
     results = schedule.run("Test", work, [1, 2, 3, 4], [1] * 4, Options(jobs=2), lambda _: "died")
     assert list(results) == [1, "died", 3, 4]
+
+
+def test_a_document_that_cannot_be_drawn_stops_no_other_page(inputs, tmp_path, site):
+    perfsite.analyze(inputs, tmp_path / "data")
+    data = Data(tmp_path / "data")
+    broken = data["a.json"]
+    broken["step"]["node"][0] = 99
+    (data.folder / data.entries["a.json"]["data"]).write_text(json.dumps(broken))
+    assert [item.path for item in perfsite.render(data.folder, site).problems] == ["a.json"]
+    assert "cannot be drawn" in next(site.glob("recordings/a-*")).read_text()
+    assert "Median latency" in next(site.glob("recordings/b-*")).read_text()

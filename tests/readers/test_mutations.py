@@ -37,6 +37,7 @@ SAMPLES = {
         "[I] Time(ms) Avg.(ms) Time(%) Layer",
         "[I] 2.00 1.00 33.3 a",
     ).encode(),
+    "csv": b"op_type,dur,count\nConv,900,10\nRelu,100,5\n",
     "trex": b'{"performance_summary": {"Throughput": 9.0, "GPU Compute Time": [1, 9, 3, 2, 4]}}',
     "onnx": (ROOT / "inputs/encoder/model.onnx").read_bytes(),
     "gzip": gzip.compress(scenes.decoding().text().encode(), mtime=0),
@@ -64,6 +65,6 @@ def test_a_damaged_file_never_surprises_us(tmp_path_factory, sample, edits):
     item, file = tasks.fingerprint(source)
     done = tasks.run(tasks.Task(((source, file),), None)) if file else tasks.Done([item])
     assert "as a bug" not in " ".join(done.verdicts[0].messages)
-    for document in done.documents:
+    for document in done.documents if file and file.kind != "op-counts" else ():
         view, shape = (model, Model) if file.kind == "onnx" else (recording, Recording)
         assert view.page("t", msgspec.json.decode(document, type=shape)).context["figures"]

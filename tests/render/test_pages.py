@@ -76,7 +76,7 @@ def test_a_broken_theme_names_its_file_and_line(build, template):
         specs.histogram("x"),
         specs.spans("x"),
         specs.level("x", "y"),
-        specs.scatter(roofs=True),
+        specs.scatter(True, "TFLOP/s", (1, 10), (1, 10)),
         specs.heat_map(),
     ],
 )

@@ -106,7 +106,8 @@ def _add_calls(
             device.fill_nodes(doc.nodes, timeline, with_both if len(with_both) else on_device)
     if typical is not None:
         timeline = timeline if len(with_both) else None
-        doc.step = step.build(timings, timeline, doc.kernels, typical)
+        if timings.placed or timings.basis == "device":
+            doc.step = step.build(timings, timeline, doc.kernels, typical)
         doc.samples = _samples(timings, timeline, count, with_both if timeline else main.traced)
 
 

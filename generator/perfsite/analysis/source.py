@@ -6,8 +6,6 @@ from perfsite import schema
 from perfsite.analysis import macs, nodes, op_classes, stats
 from perfsite.domain import Graph, Shapes, SourceMap, Tensor
 
-_HEAVY = 100  # a product's weight against any other node's, when a fused node's time is shared out
-
 
 def describe(doc: schema.Recording, tied: SourceMap) -> schema.Source:
     """Also gives the recording's nodes their sources, and the MACs that they lack."""
@@ -53,15 +51,12 @@ def describe(doc: schema.Recording, tied: SourceMap) -> schema.Source:
 
 
 def _shares(sources: list[int], heavy: list[bool], counts: list[int | None]) -> list[float]:
-    """Nearly all goes to the products, by their MACs if all are known; else it is even."""
-    products = [counts[source] for source in sources if heavy[source]]
-    mean = sum(filter(None, products)) / len(products) if products and all(products) else None
-    weights = [
-        (_HEAVY * ((counts[source] or 0) / mean if mean else 1)) if heavy[source] else 1
-        for source in sources
-    ]
+    """The products take it all, by their MACs if all are known. With none, it is shared evenly."""
+    weights = [(counts[source] or 0) * heavy[source] for source in sources]
+    if not all(counts[source] for source in sources if heavy[source]):
+        weights = [int(heavy[source]) for source in sources]
     whole = sum(weights)
-    return [weight / whole for weight in weights]
+    return [weight / whole if whole else 1 / len(sources) for weight in weights]
 
 
 def _add_work(

@@ -6,6 +6,17 @@ from perfsite.domain import TENSOR, Graph, Node
 from perfsite.domain.wiring import Wiring
 
 NO_OPS = ("Identity", "Dropout")
+# With no source, a node of these types is one that the runtime inserted.
+MOVES = (
+    "Transpose",
+    "Reshape",
+    "Squeeze",
+    "Unsqueeze",
+    "Cast",
+    "Gather",
+    "QuantizeLinear",
+    "DequantizeLinear",
+)
 
 
 class Claims:

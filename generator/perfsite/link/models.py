@@ -52,6 +52,10 @@ def find_model(recording: Sequence[Fingerprint], models: Sequence[Copies]) -> Ra
 def _fit(samples: Sequence[Sample], model: Outline) -> float:
     """How well the names match, from 0 to 1. A name that needs no change counts most."""
     named = [sample for sample in samples if sample.aliases]
+    if all(
+        model.vocabulary.isdisjoint(sample.aliases) for sample in named[:: len(named) // 16 + 1]
+    ):
+        return 0  # a quick way out for the many models that are unrelated
     found = list(filter(None, (_likeness(sample, model.vocabulary) for sample in named)))
     return sum(found) / len(named) if found and len(found) >= _LEAST_FOUND * len(named) else 0
 
@@ -61,8 +65,7 @@ def _likeness(sample: Sample, words: frozenset[str]) -> float:
     if f"{sample.op} {sample.name}" in words:
         return 1
     if sample.aliases[0] in words:
-        numbered = sample.name.startswith(f"{sample.op}_")
-        return 0.9 if sample.op is None or numbered or fusions.of(sample.op) else 0
+        return 0.9 if sample.op is None or fusions.of(sample.op) else 0
     return 0 if words.isdisjoint(sample.aliases) else 0.7
 
 

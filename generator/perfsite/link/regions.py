@@ -4,7 +4,7 @@ from collections import Counter
 
 from perfsite.domain import Graph
 from perfsite.link import fusions
-from perfsite.link.claims import NO_OPS, Claims
+from perfsite.link.claims import MOVES, NO_OPS, Claims
 
 
 def counterparts(claims: Claims, optimized: Graph) -> list[int | None]:
@@ -59,7 +59,7 @@ def by_region(claims: Claims, optimized: Graph, twins: list[int | None]) -> None
                 writers[t.name] for t in inputs if t.name in writers and t.name not in shared
             ]
         # A new node that only moves data must not take the work of one whose output was renamed.
-        if named is None and not fusions.of(node.op) and len(region) > len(last):
+        if named is None and not fusions.of(node.op) and node.op in MOVES:
             region = {source for source in last if wiring.op(source) == node.op}
         for source in sorted(region):
             if not _was_dropped(wiring.op(source), node.op):

@@ -4,18 +4,7 @@ from dataclasses import replace
 
 from perfsite.domain import Capture, Fate, Graph, Model, SourceMap
 from perfsite.link import absorption, regions
-from perfsite.link.claims import NO_OPS, Claims, by_name
-
-_MOVES = (
-    "Transpose",
-    "Reshape",
-    "Squeeze",
-    "Unsqueeze",
-    "Cast",
-    "Gather",
-    "QuantizeLinear",
-    "DequantizeLinear",
-)
+from perfsite.link.claims import MOVES, NO_OPS, Claims, by_name
 
 
 def tie(capture: Capture, model: Model, optimized: Model | None) -> Capture:
@@ -37,7 +26,7 @@ def tie(capture: Capture, model: Model, optimized: Model | None) -> Capture:
             node,
             source_nodes=tuple(names[i] for i in own),
             source_rule="+".join(rules) or None,
-            inserted=not own and (node.inserted or node.op in _MOVES),
+            inserted=not own and (node.inserted or node.op in MOVES),
         )
         for node, own, rules in zip(capture.graph.nodes, sources, claims.rules, strict=True)
     ]

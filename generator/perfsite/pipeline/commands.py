@@ -4,9 +4,8 @@ from collections.abc import Set
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
-from perfsite.pipeline import config, data, naming, output, schedule
+from perfsite.pipeline import config, data, naming, output
 from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
@@ -14,9 +13,6 @@ from perfsite.pipeline.outcome import PerfsiteError, Result
 from perfsite.pipeline.scan import scan
 from perfsite.render.errors import RenderError
 from perfsite.schema import Peaks
-
-_RENDERED_BYTES_PER_SECOND = 8e6
-_SECONDS_PER_PAGE = 0.02
 
 
 def build(inputs: list[Path], site: Path, options: Options) -> Result:
@@ -101,42 +97,21 @@ def _theme(settings: Config) -> Path | None:
 def _write_site(
     content: Data, settings: Config, site: Path, inputs: Set[Path], options: Options
 ) -> Result:
-    """The data folder has a manifest of its own, so analyze and render can each write their part."""
+    """The data folder has its own manifest, so analyze and render can each write their part."""
     from perfsite.pipeline import pages
-    from perfsite.relate import op_stats
-    from perfsite.render import site as layout
 
-    plan = layout.plan(content.index, content.documents, _theme(settings))
-    costs = [
-        _SECONDS_PER_PAGE + (len(job.model) * 4 + len(job.recording)) / _RENDERED_BYTES_PER_SECOND
-        for job in plan.jobs
-    ]
     with ExitStack() as stack:
         out, out_data = (stack.enter_context(output.opened(f)) for f in (site, site / "data"))
-        out_data.stage(content.files())
         try:
-            out.stage(layout.shared_files(plan))
-            cards, witnesses = [], pages.witnesses(content, counts_only=True)
-            for page in schedule.run("Rendering", pages.run, plan.jobs, costs, options, _died):
-                out.stage(page.rendered.files)
-                cards.append(page.rendered.card)
-                witnesses += filter(None, [page.witness])
-            out.stage(
-                layout.other_pages(plan, list(filter(None, cards)), op_stats.tables(witnesses))
-            )
+            out.stage(pages.files(content, _theme(settings), options))
         except RenderError as error:
             raise PerfsiteError(str(error)) from error
+        out_data.stage(content.files())
         for folder in (out, out_data):
             folder.check(inputs, options.force)
         out_data.commit()
         out.commit()
     return _result(content, site, site / "index.html", len(out) + len(out_data))
-
-
-def _died(_: object) -> NoReturn:
-    raise PerfsiteError(
-        "A process that was rendering a page died, perhaps for lack of memory. Try --jobs 1."
-    )
 
 
 def _result(content: Data, folder: Path, page: Path | None, files: int) -> Result:

@@ -23,9 +23,9 @@ def write(
 ) -> Colored:
     host, *later = single_file.captures(profile, (Role.PROFILE,), "an ONNX Runtime profile")
     gpu = (
-        single_file.captures(webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings")[
-            :1
-        ]
+        single_file.captures(
+            webgpu, (Role.DISPATCHES, Role.PROFILE), "a file of WebGPU timings", "webgpu-timestamps"
+        )[:1]
         if webgpu
         else []
     )

@@ -15,7 +15,9 @@ def _header(head: bytes) -> tuple[str, list[str]]:
 
 
 def sniff(head: bytes) -> bool:
-    return {"op_type", "count"} <= set(_header(head)[1])
+    return not head.lstrip().startswith((b"{", b"[")) and {"op_type", "count"} <= set(
+        _header(head)[1]
+    )
 
 
 def read(source: Source) -> OpCounts:

@@ -22,7 +22,7 @@ class Witness:
     counted: Counted
     keys: frozenset[str]
     near: tuple[str, ...]  # keys of the folders that a graph lies in
-    rank: int  # the lowest of a model's witnesses is believed
+    rank: tuple[int, bool]  # the lowest of a model's witnesses is believed
 
 
 def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
@@ -53,8 +53,11 @@ def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
             {f"folder:{path.parent.parent}"},
             str(path.parent.parent) if path.parent.parent.name else name,
         )
+    doubtful = isinstance(doc, Recording) and any(
+        f.kind == "caveat" and f.severity == "warning" for f in doc.findings
+    )
     counted = Counted(model=name, entry=entry.id, unit=unit, rows=rows)
-    return Witness(counted, frozenset(keys), near, rank) if rows else None
+    return Witness(counted, frozenset(keys), near, (rank, doubtful)) if rows else None
 
 
 def _without_ending(name: str) -> str:
@@ -106,12 +109,7 @@ def tables(witnesses: Iterable[Witness]) -> list[OpTable]:
 
 def _by_model(witnesses: list[Witness]) -> list[list[Witness]]:
     """Joins those that share a key. A graph belongs to the counts in the folder beside it."""
-    folders = {
-        key.removeprefix("folder:")
-        for w in witnesses
-        for key in w.keys
-        if key.startswith("folder:")
-    }
+    known = {key for item in witnesses for key in item.keys}
     leader = list(range(len(witnesses)))
 
     def root(index: int) -> int:
@@ -122,11 +120,7 @@ def _by_model(witnesses: list[Witness]) -> list[list[Witness]]:
 
     first: dict[str, int] = {}
     for index, item in enumerate(witnesses):
-        for key in item.keys:
-            if key.startswith("near:"):
-                if key.removeprefix("near:") not in folders:
-                    continue
-                key = key.replace("near:", "folder:", 1)
+        for key in (*item.keys, *[key for key in item.near if key in known][:1]):
             one, other = sorted((root(index), root(first.setdefault(key, index))))
             leader[other] = one
     groups: dict[int, list[Witness]] = defaultdict(list)

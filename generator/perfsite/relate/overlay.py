@@ -50,6 +50,7 @@ def _add_time(node: Node, time_us: float | None, runner: Node | None) -> None:
     node.time_us = time_us
     if runner is None:
         return
+    node.time_shared = len(runner.sources) > 1
     node.provider, node.dtype = runner.provider, runner.dtype or node.dtype
     if node.macs and runner.macs:
         node.flops_per_second = runner.flops_per_second

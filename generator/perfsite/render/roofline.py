@@ -1,5 +1,7 @@
 """Achieved FLOP/s against arithmetic intensity, under the device's peaks where they are given."""
 
+import math
+from bisect import bisect
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,9 +52,28 @@ def chart(doc: Recording, peaks: Peaks | None) -> Chart | None:
                 for x in (low, ridge, high)
             ]
     legend = [(words.precision_color(name), name) for name in precisions]
+    unit, factor = ("TFLOP/s", 1) if max(row["rate"] for row in rows) >= 1 else ("GFLOP/s", 1000)
+    for row in rows:
+        row["rate"] *= factor
+    ticks = (_ticks([row[field] for row in rows]) for field in ("intensity", "rate"))
     return Chart(
-        "Roofline" if roofs else "Achieved FLOP/s", specs.scatter(bool(roofs)), rows, legend
+        "Roofline" if roofs else "Achieved FLOP/s",
+        specs.scatter(bool(roofs), unit, *ticks),
+        rows,
+        legend,
     )
+
+
+def _ticks(values: list[float]) -> tuple[float, ...]:
+    """1, 2, 5, 10 and so on, from just below the values to just above; over a wide range, 1, 10."""
+    low, high = min(values) / 1.1, max(values) * 1.1
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    steps = [
+        float(f"{digit}e{power}")
+        for power in powers
+        for digit in ((1, 2, 5) if len(powers) <= 5 else (1,))
+    ]
+    return tuple(steps[max(0, bisect(steps, low) - 1) : bisect(steps, high) + 1])
 
 
 def _tip(node: Node, peaks: Peaks | None) -> list[str]:

@@ -142,6 +142,11 @@ def entry_page(job: Job, doc: Recording | Model, drawn: Recording | None) -> Ren
     return Rendered(_files(job.site, job.path, page), card)
 
 
+def undrawn_page(job: Job, message: str) -> Rendered:
+    page = Page("undrawn.html", _link(job)[0], {"message": message, "entry": job.entry})
+    return Rendered(_files(job.site, job.path, page), None)
+
+
 def other_pages(plan: Plan, cards: list[overview.Card], op_tables: list[OpTable]) -> Iterator[File]:
     """The front page comes last, so it never links to a page that is not there yet."""
     site, index = plan.site, plan.index

@@ -187,26 +187,33 @@ def level(x_axis: str, y_axis: str) -> Spec:
     return _finish(chart, 90)
 
 
-@cache
-def scatter(roofs: bool) -> Spec:
-    """Rows: intensity, rate, color, and size for a point or roof for a line."""
+def _log_axis(channel: Any, field: str, title: str, ticks: tuple[float, ...]) -> Any:
     import altair as alt
 
-    scale = alt.Scale(type="log", nice=False, padding=16)
-    axis = alt.Axis(format=_NUMBER, tickCount=4)
-    base = _base().encode(
-        x=alt.X(
-            "intensity:Q",
-            title="Arithmetic intensity (FLOP per byte, log scale)",
-            scale=scale,
-            axis=axis,
+    scale = alt.Scale(type="log", domain=[ticks[0], ticks[-1]], nice=False)
+    return channel(
+        field,
+        title=title,
+        scale=scale,
+        axis=alt.Axis(
+            format=_NUMBER, values=list(ticks), labelExpr=f"format(datum.value, '{_NUMBER}')"
         ),
-        y=alt.Y("rate:Q", title="Achieved (TFLOP/s, log scale)", scale=scale, axis=axis),
+    )
+
+
+@cache
+def scatter(roofs: bool, unit: str, across: tuple[float, ...], up: tuple[float, ...]) -> Spec:
+    """Rows: intensity, rate, color, and size for a point or roof for a line. Ticks give the range."""
+    import altair as alt
+
+    base = _base().encode(
+        x=_log_axis(
+            alt.X, "intensity:Q", "Arithmetic intensity (FLOP per byte, log scale)", across
+        ),
+        y=_log_axis(alt.Y, "rate:Q", f"Achieved ({unit}, log scale)", up),
         color=_fill(),
     )
-    points = base.mark_circle(opacity=0.75, stroke="var(--card)").encode(
-        size=alt.Size("size:Q", scale=None)
-    )
+    points = base.mark_circle(opacity=0.6).encode(size=alt.Size("size:Q", scale=None))
     layers = [points.transform_filter("isValid(datum.size)")]
     if roofs:
         lines = base.mark_line(strokeWidth=1.5).encode(detail="roof:N")
@@ -225,13 +232,27 @@ def heat_map() -> Spec:
             "op:N",
             title=None,
             sort=alt.EncodingSortField("column", op="min"),
-            axis=alt.Axis(orient="top", labelAngle=-40, labelOverlap=True, **bare),
+            axis=alt.Axis(
+                orient="top",
+                labelAngle=alt.ExprRef("width < 500 ? -90 : -55"),
+                labelLimit=130,
+                labelAlign="left",
+                labelBaseline="middle",
+                labelOverlap=False,
+                **bare,
+            ),
         ),
         y=alt.Y(
             "model:N",
             title=None,
             sort=alt.EncodingSortField("row", op="min"),
-            axis=alt.Axis(labelLimit=alt.ExprRef("max(90, width * 0.4)"), labelPadding=8, **bare),
+            axis=alt.Axis(
+                labelLimit=alt.ExprRef("max(90, width * 0.4)"),
+                labelPadding=8,
+                grid=True,
+                zindex=0,
+                **bare,
+            ),
         ),
     )
     shades = alt.Scale(

@@ -21,7 +21,7 @@ CLASSES = {
 }
 FATES = {
     "kept": "It runs as a node of its own.",
-    "fused": "It is fused with others. Its time is an estimate: its share of the fused node's.",
+    "fused": "It is fused with others. Products take a fusion's time; with none, all share it.",
     "folded": "It depends only on constants or shapes, and was computed beforehand.",
     "removed": "The runtime removed it.",
     "unknown": "No runtime node could be tied to it.",

@@ -92,6 +92,7 @@ class Node(Struct, kw_only=True):
     inserted: bool = False  # the runtime added it
     executions: int | None = None  # calls in the whole file
     time_us: float | None = None
+    time_shared: bool = False  # of a source node: time_us is its share of a fused node's
     mean_us: float | None = None
     median_us: float | None = None
     spread_us: Spread | None = None

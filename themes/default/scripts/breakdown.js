@@ -202,7 +202,7 @@ function box(name, figure, title, cls, href, [x, room, level]) {
   const brief = [figure, figure.split(" · ")[1]].find((text) => text.length * 0.87 <= letters);
   const element = svg(
     "a",
-    { href, "aria-label": `${title}, ${figure}`, tabindex: letters < 4 && -1 },
+    { href, "aria-label": letters < 4 && `${title}, ${figure}`, tabindex: letters < 4 && -1 },
     svg("rect", { x, y, width, height: ROW - 2, rx: 2 }),
     svg("rect", { class: "edge", x, y, width, height: 3 }),
     letters >= 4 && svg("text", { x: x + 6, y: y + 18 }, label),

@@ -15,6 +15,7 @@ import { duration, percent } from "./units.js";
  * @property {number} [view]
  * @property {string} [note]
  * @property {string} [tip]
+ * @property {boolean} [shared]
  */
 /** @typedef {[number, number, number[], string, string | null]} Edge ends, route, label, precision */
 /** @typedef {{key: string, title: string, parent: number | null, paint: Paint, items: Item[], edges: Edge[], simple: boolean, hidden_edges: number}} View */
@@ -81,7 +82,8 @@ function drawItem(item, time, whole, rank) {
   if (item.note) element.append(svg("text", { class: "text note", x: 9, y: 52 }, item.note));
   if (time !== null) {
     const group = item.kind === "group";
-    const text = group ? `${duration(time)} · ${percent(time / (whole || 1))}` : duration(time);
+    let text = group ? `${duration(time)} · ${percent(time / (whole || 1))}` : duration(time);
+    if (item.shared) text = time ? `≈${text}` : "fused";
     element.append(svg("text", { class: "time", x: width - 8, y: lines[Number(group)] }, text));
   }
   if (rank) {
@@ -131,7 +133,8 @@ function drawCaptions(view) {
   return [...leaving].map(([source, edges]) => {
     const [x, y, , height] = view.items[source].box;
     const texts = new Set(edges.map((edge) => edge[3]));
-    const label = texts.size > 1 ? "" : edges[0][3];
+    const [longest] = [...texts].sort((a, b) => b.length - a.length);
+    const label = texts.size > 1 ? "" : longest;
     const single = edges.length === 1 && Math.abs(edges[0][2][2] - x) < 12;
     const place = {
       class: single ? "caption" : "caption middle",
@@ -141,7 +144,7 @@ function drawCaptions(view) {
     return svg(
       "text",
       place,
-      label || (view.items[source].kind === "node" ? `${edges[0][3]} +${texts.size - 1}` : ""),
+      label || (view.items[source].kind === "node" ? `${longest} +${texts.size - 1}` : ""),
     );
   });
 }

@@ -14,6 +14,21 @@ _RECORDING_RULES = (
     caveats.no_latency,
     caveats.single_sample,
     caveats.unstable_latency,
+    speed.hot_spot,
+    speed.hot_op,
+    speed.hot_module,
+    speed.opaque_subgraph,
+    speed.cpu_fallback,
+    speed.memcpy_op,
+    speed.copy_overhead,
+    speed.layout_overhead,
+    speed.cast_op,
+    speed.aten_op,
+    speed.python_op,
+    speed.tiny_nodes,
+    speed.outside_nodes,
+)
+_ENGINE_RULES = (
     measurement.summed_times,
     measurement.profiled_latency,
     measurement.names_only,
@@ -35,26 +50,14 @@ _RECORDING_RULES = (
     engine.kgen_heavy,
     engine.unfused_attention,
     engine.unfused_qkv,
-    speed.hot_spot,
-    speed.hot_op,
-    speed.hot_module,
-    speed.opaque_subgraph,
-    speed.cpu_fallback,
-    speed.memcpy_op,
-    speed.copy_overhead,
-    speed.layout_overhead,
-    speed.cast_op,
-    speed.aten_op,
-    speed.python_op,
-    speed.tiny_nodes,
-    speed.outside_nodes,
 )
 
 
 def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Finding]:
     """By time at stake. Those with none follow, warnings first."""
     findings = [caveats.from_gap(gap) for gap in {g.rule: g for g in capture.gaps}.values()]
-    findings += filter(None, (rule(doc) for rule in _RECORDING_RULES))
+    rules = (*_RECORDING_RULES, *(_ENGINE_RULES if doc.profiler == "layers" else ()))
+    findings += filter(None, (rule(doc) for rule in rules))
     return sorted(
         findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")
     )

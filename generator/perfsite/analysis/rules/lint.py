@@ -114,7 +114,7 @@ def _wasteful(linter: _Linter, wiring: Wiring) -> Iterator[Finding]:
         "info",
         wiring.shape_only,
         "Shapes are computed at run time in {}",
-        "With static input shapes they fold away.",
+        "Static input shapes let the runtime fold those that do not depend on the data.",
     )
 
 

@@ -40,9 +40,7 @@ def transfer_bound(doc: Recording) -> Finding | None:
 
 def unstable_compute(doc: Recording) -> Finding | None:
     latency = doc.latency_us
-    if doc.profiler != "layers" or not latency or not latency.std or not latency.mean:
-        return None
-    if latency.std <= 0.025 * latency.mean:
+    if not latency or not latency.std or not latency.mean or latency.std <= 0.025 * latency.mean:
         return None
     finding = caveat(
         "unstable-compute",
@@ -56,8 +54,6 @@ def unstable_compute(doc: Recording) -> Finding | None:
 
 
 def missing_files(doc: Recording) -> Finding | None:
-    if doc.profiler != "layers":
-        return None
     missing = {}
     if not doc.inspected:
         missing["layer types or graph"] = (
@@ -91,7 +87,7 @@ def names_only(doc: Recording) -> Finding | None:
 
 
 def profiled_latency(doc: Recording) -> Finding | None:
-    if not doc.latency_profiled or doc.profiler != "layers":
+    if not doc.latency_profiled:
         return None
     detail = "It synchronises after every layer, so the latency is too high."
     return caveat(

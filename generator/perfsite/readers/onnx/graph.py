@@ -32,6 +32,10 @@ def flatten(top: GraphProto, types: Mapping[str, Tensor]) -> Graph:
         for index, item in enumerate(proto.node, first):
             node = _node(item, parent, constants, types, position)
             node.is_result = not results.isdisjoint(item.output)
+            if parent is not None and (call := graph.nodes[parent]).is_call:
+                node.aliases += (
+                    f"_inlfunc_{call.op}_{node.name}",
+                )  # once ONNX Runtime has inlined it
             graph.nodes.append(node)
             position += item.op_type != "Constant"
             sources = dict.fromkeys(writers.get(text(name)) for name in item.input)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from perfsite.domain import InputError, Model, Outline
+from perfsite.domain import TENSOR, InputError, Model, Outline
 from perfsite.readers import limits
 from perfsite.readers.onnx import wire
 from perfsite.readers.source import Source
@@ -42,7 +42,12 @@ def outline(source: Source) -> Outline:
     proto = _parse(source)
     nodes = graph.flatten(proto.graph, {}).nodes
     words = {alias for node in nodes[: limits.VOCABULARY] for alias in node.aliases}
-    words |= {f"{node.op} {node.name}" for node in nodes[: limits.VOCABULARY]}
+    words |= {
+        f"{n.op} {name}"
+        for n in nodes[: limits.VOCABULARY]
+        for name in (n.name, *n.aliases)
+        if name[:1] != TENSOR
+    }
     return Outline(
         vocabulary=frozenset(words), nodes=len(nodes), saved_by_runtime=_saved_by_runtime(proto)
     )

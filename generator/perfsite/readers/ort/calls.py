@@ -27,8 +27,12 @@ class Executed:
 def executed(session: Session, cut_off: bool) -> Executed:
     """Calls outside any run, such as the tail of a cut-off file, are left out."""
     keys = [NodeKey(*key) for key in session.node_keys]
-    order = np.argsort(session.nodes["ts"], kind="stable")
-    start, duration = session.nodes["ts"][order], session.nodes["dur"][order]
+    stamps = session.nodes["ts"]
+    placed = len(session.runs) > 0 or len(stamps) < 2 or bool(np.ptp(stamps))
+    if not placed:  # a file that was written without start times has only its order
+        stamps = np.cumsum(session.nodes["dur"] + 1) - session.nodes["dur"]
+    order = np.argsort(stamps, kind="stable")
+    start, duration = stamps[order], session.nodes["dur"][order]
     thread, key = (session.nodes[name][order].astype(np.int64) for name in ("thread", "key"))
     encloses = np.array([k.op in _CONTROL_FLOW for k in keys], np.bool_)
     parent = nesting.enclosing(start, duration, thread, key, encloses[key])
@@ -60,7 +64,7 @@ def executed(session: Session, cut_off: bool) -> Executed:
         memory=session.nodes["in_use"][order[kept]],
     )
     operands = [_operands(operand_key) for operand_key in session.operand_keys]
-    timings = Timings(iterations, calls, operands, ambiguous=ambiguous)
+    timings = Timings(iterations, calls, operands, placed=placed, ambiguous=ambiguous)
     return Executed(graph, timings, order[kept], inferred=len(iterations) > len(session.runs))
 
 

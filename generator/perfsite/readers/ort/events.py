@@ -55,7 +55,7 @@ class Event(msgspec.Struct, gc=False):
     name: str = ""
     pid: Scalar = None
     tid: Scalar = None
-    ts: float = math.nan
+    ts: float = 0
     dur: float = math.nan
     args: Args = Args()
 

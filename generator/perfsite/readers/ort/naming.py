@@ -11,7 +11,7 @@ _PARTITION = re.compile(
 )
 _INSERTED = ("ReorderInput", "ReorderOutput", "MemcpyToHost", "MemcpyFromHost")
 _AFFIX = re.compile(
-    r"^fused |^_inlfunc_[^_]+_|(_token_\d+|_quant|_FusedMatMulAndScale|/\w+(Fusion|Transformer)/|/\w+Fusion)$"
+    r"^fused |_token_\d+(?=_)|(_token_\d+|_quant|_FusedMatMulAndScale|/\w+(Fusion|Transformer)/|/\w+Fusion)$"
 )
 _AFTER_A_TENSOR = re.compile(r"(_bn|_mul)?_nchwc$")
 _INTEGER_OPS = re.compile(

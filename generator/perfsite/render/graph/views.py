@@ -31,6 +31,7 @@ class Item(Struct, omit_defaults=True):
     view: int | None = None
     note: str = ""
     tip: str = ""
+    shared: bool = False  # its time is a share of a fused node's
 
 
 class Edge(Struct, array_like=True):
@@ -181,7 +182,12 @@ class _Builder:
         if isinstance(end, int):
             node = self.nodes[end]
             return Item(
-                "node", labels.kind(node), labels.name(node), node=end, note=labels.constants(node)
+                "node",
+                labels.kind(node),
+                labels.name(node),
+                node=end,
+                note=labels.constants(node),
+                shared=node.time_shared,
             )
         if isinstance(end, Group):
             count = plural(len(end.members), self.source.noun)

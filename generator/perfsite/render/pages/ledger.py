@@ -27,7 +27,7 @@ def ledger(doc: Recording, source: Source, href: str) -> tuple[Table, Subsets]:
         times = [time_of(nodes), time_of(nodes) / whole] if whole else [None, None]
         rows.append(
             Row(
-                [before or "(none)", change, after, len(nodes), *times],
+                [before or "(none)", change, after or None, len(nodes), *times],
                 words.link(show=f"ledger:{number}"),
                 nodes[0].op_class,
             )
@@ -68,7 +68,9 @@ def _change(node: Node, source: Source) -> tuple[str, str, str]:
             ", ".join(commonest[:6]) + (" and more" if commonest[6:] else ""),
             node.kind or "",
         )
-    change = "Fused" if len(ops) > 1 else "Kept" if node.layer or ops[0] == node.op else "Replaced"
+    if len(ops) == 1 and ops[0] == node.op:
+        return "Kept", "Unchanged nodes", ""
+    change = "Fused" if len(ops) > 1 else "Kept" if node.layer else "Replaced"
     return change, " + ".join(ops), node.kind or ""
 
 
