@@ -1,4 +1,4 @@
-"""Device time beside host time. No public file has these events, so all are synthetic."""
+"""Device time beside host time. The events are synthetic; test_ort_web.py has real ones."""
 
 import json
 

@@ -50,7 +50,7 @@ def read(source: Source) -> OpCounts:
         )
     if table.empty:
         raise InputError("It has no row with an op type and a count. Write it again.")
-    table = table.reindex(columns=_COLUMNS).fillna({"name": ""})
+    table = table.assign(name=table.get("name", "")).reindex(columns=_COLUMNS)
     totals = (
         table.groupby(["name", "op_type"], sort=False)[["count", "dur"]]
         .sum(min_count=1)

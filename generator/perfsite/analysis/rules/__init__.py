@@ -9,6 +9,7 @@ _RECORDING_RULES = (
     caveats.mixed_input_shapes,
     caveats.concurrent_runs,
     caveats.launch_time_only,
+    caveats.coarse_clock,
     caveats.model_mismatch,
     caveats.graph_replay,
     caveats.no_latency,

@@ -16,6 +16,7 @@ _GAP_TITLES = {
     "layer-mismatch": "The profile and the layer info do not match",
 }
 _UNSTABLE_SPREAD = 0.15
+_BROWSER_TICKS_US = (1000, 100, 20)
 
 
 def caveat(
@@ -86,6 +87,26 @@ def launch_time_only(doc: Recording) -> Finding | None:
         "the GPU is done, and the wait lands on a later one.",
         advice,
     )
+
+
+def coarse_clock(doc: Recording) -> Finding | None:
+    if doc.profiler != "calls" or not doc.samples:
+        return None
+    times = [time for row in doc.samples.node_us for time in row]
+    seen = [time for time in times if time > 1]
+    if len(seen) < 20 or len(seen) > 0.95 * len(times):
+        return None
+    for tick in _BROWSER_TICKS_US:
+        # The runtime truncates a float, so a whole tick can come out 1 µs short.
+        if sum((time + 1) % tick <= 2 for time in seen) >= 0.9 * len(seen):
+            return caveat(
+                "coarse-clock",
+                "warning",
+                f"The clock ticks every {duration(tick)}",
+                "Host times of short nodes are rounded to that, many of them to zero.",
+                "Serve the page cross-origin isolated for a finer clock.",
+            )
+    return None
 
 
 def graph_replay(doc: Recording) -> Finding | None:

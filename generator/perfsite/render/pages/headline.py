@@ -157,7 +157,9 @@ def budget(doc: Recording) -> Iterator[BudgetLine]:
         (
             "Outside any node",
             doc.budget.unowned_us,
-            "The profiler itself, scheduling, input and output copies, and waits.",
+            "Waiting for the GPU, input and output copies, scheduling, and the profiler itself."
+            if doc.time_basis == "launch"
+            else "The profiler itself, scheduling, input and output copies, and waits.",
         ),
         (
             "Variation",

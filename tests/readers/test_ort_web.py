@@ -1,0 +1,50 @@
+"""Real browser logs, against sums taken straight from their text."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+from support.data import rules
+from support.ort import Profile, node
+
+RECORDED = Path(__file__).parents[1] / "recorded"
+CONSOLE_NS = r"execution time: (\d+) ns"
+EVENT_US = r'"cat" : "Api".*?"dur" :(\d+)'
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "per_us"),
+    [
+        ("jsep-1.22", CONSOLE_NS, 1000),
+        ("jsep-1.31", CONSOLE_NS, 1000),
+        ("webgpu-1.31", EVENT_US, 1),
+    ],
+)
+def test_every_dispatch_lands_on_a_node_of_its_run(doc, name, pattern, per_us):
+    text = gzip.decompress((RECORDED / f"{name}.log.gz").read_bytes()).decode()
+    times = [int(value) / per_us for value in re.findall(pattern, text)]
+    each = len(times) // 4
+    result = doc(text, warmup=0)
+    assert (result["iterations"]["count"], result["iterations"]["failed"]) == (4, 0)
+    by_run = [sum(column) for column in zip(*result["samples"]["device_us"], strict=True)]
+    assert by_run == pytest.approx(
+        [sum(times[run * each : (run + 1) * each]) for run in range(4)], abs=0.1
+    )
+    assert rules(result)["coarse-clock"]["title"] == "The clock ticks every 100 µs"
+    assert "launch-time-only" not in rules(result)
+
+
+@pytest.mark.parametrize(
+    ("times", "title"),
+    [
+        ([0, 999, 1000, 3000], "The clock ticks every 1.00 ms"),
+        ([0, 19, 40, 100], "The clock ticks every 20.0 µs"),
+        ([0, 1, 7, 100], None),
+        ([100, 200, 300, 400], None),
+    ],
+)
+def test_a_coarse_clock_needs_round_times_and_nodes_below_a_tick(doc, times, title):
+    profile = Profile().runs(12, *(node(f"n{at}", time) for at, time in enumerate(times)))
+    assert rules(doc(profile)).get("coarse-clock", {}).get("title") == title
