@@ -20,8 +20,8 @@ SHAPE = node("x", 400, "Shape", inputs=floats(99), outputs=[{"int64": [1]}], out
 CASES = {
     "hot-spot": ([*filler(), node("x", 330)], [*filler(), node("x", 300)], 330),
     "hot-op": (
-        filler() + [node(n, 700, "Gemm") for n in "xy"],
-        filler() + [node(n, 600, "Gemm") for n in "xy"],
+        filler() + [node(f"x{n}", 140, "Gemm") for n in range(10)],
+        filler() + [node(f"x{n}", 120, "Gemm") for n in range(10)],
         1400,
     ),
     "hot-module": (
@@ -107,3 +107,9 @@ def test_engine_rules_leave_other_runtimes_alone(doc):
     products = [node(name, 900, "MatMul", inputs=floats(4, 4)) for name in "qkv"]
     channels_last = node("c", 900, "QLinearConv", inputs=[{"uint8": [1, 7, 7, 64]}])
     assert rules(doc(Profile().runs(3, *products, channels_last))) == {}
+
+
+def test_the_same_nodes_are_not_reported_as_hot_twice(doc):
+    found = rules(doc(Profile().runs(4, *filler(), *(node(n, 700, "Gemm") for n in "xy"))))
+    assert found["hot-spot"]["detail"].startswith("All are Gemm.")
+    assert "hot-op" not in found

@@ -264,4 +264,5 @@ def heat_map() -> Spec:
     numbers = base.mark_text(
         color="var(--text)", opacity=alt.ExprRef("bandwidth('x') < 16 ? 0 : 1")
     ).encode(text="text:N")
-    return _finish(cells + numbers, 200)
+    # The last slanted label reaches past the cells.
+    return _finish(cells + numbers, 200) | {"padding": {"left": 2, "top": 2, "right": 24}}

@@ -42,7 +42,7 @@ async function draw(element, chart) {
     config: { ...config, font: getComputedStyle(element).fontFamily },
     datasets: { rows },
     width: element.clientWidth,
-    padding: 2,
+    padding: spec.padding ?? 2,
     autosize: { type: "fit-x", contains: "padding" },
   }, {
     renderer: "svg",

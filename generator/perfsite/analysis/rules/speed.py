@@ -34,6 +34,8 @@ def hot_spot(doc: Recording) -> Finding | None:
     first = hot.nodes[0]
     title = f"{hot.count} stand out" if len(hot.nodes) > 1 else f"One {doc.noun} stands out"
     detail = f"The slowest is {shortened(first.name)} at {duration(cost(first, on_device))}."
+    if len(hot.nodes) > 1 and all(node.kind == first.kind for node in hot.nodes):
+        detail = f"All are {first.kind}. {detail}"
     return hot.finding(
         "hot-spot",
         title,
@@ -46,6 +48,8 @@ def hot_spot(doc: Recording) -> Finding | None:
 def hot_op(doc: Recording) -> Finding | None:
     op, hot = _largest(doc, lambda node: node.kind if _has_own_work(node) else None)
     if not _can_rank(doc) or not hot.reaches(0.25) or len(hot.nodes) < 2:
+        return None
+    if (spot := hot_spot(doc)) and set(spot.nodes) == {node.id for node in hot.nodes}:
         return None
     precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
     detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
