@@ -14,6 +14,10 @@ CONSOLE_NS = r"execution time: (\d+) ns"
 EVENT_US = r'"cat" : "Api".*?"dur" :(\d+)'
 
 
+def recorded(name):
+    return gzip.decompress((RECORDED / f"{name}.log.gz").read_bytes()).decode()
+
+
 @pytest.mark.parametrize(
     ("name", "pattern", "per_us"),
     [
@@ -23,7 +27,7 @@ EVENT_US = r'"cat" : "Api".*?"dur" :(\d+)'
     ],
 )
 def test_every_dispatch_lands_on_a_node_of_its_run(doc, name, pattern, per_us):
-    text = gzip.decompress((RECORDED / f"{name}.log.gz").read_bytes()).decode()
+    text = recorded(name)
     times = [int(value) / per_us for value in re.findall(pattern, text)]
     each = len(times) // 4
     result = doc(text, warmup=0)
@@ -48,3 +52,18 @@ def test_every_dispatch_lands_on_a_node_of_its_run(doc, name, pattern, per_us):
 def test_a_coarse_clock_needs_round_times_and_nodes_below_a_tick(doc, times, title):
     profile = Profile().runs(12, *(node(f"n{at}", time) for at, time in enumerate(times)))
     assert rules(doc(profile)).get("coarse-clock", {}).get("title") == title
+
+
+@pytest.mark.parametrize(
+    ("lost", "kept"), [(slice(0, 100), slice(1, 3)), (slice(-100, None), slice(0, 1))]
+)
+def test_a_run_that_lost_gpu_lines_is_left_out_of_gpu_times(doc, lost, kept):
+    text = recorded("jsep-1.22")
+    whole = doc(text, warmup=1)
+    lines = text.splitlines(keepends=True)
+    gone = [at for at, line in enumerate(lines) if "[profiling]" in line][lost]
+    cut = doc("".join(line for at, line in enumerate(lines) if at not in gone), warmup=1)
+    assert cut["samples"]["device_us"] == [row[kept] for row in whole["samples"]["device_us"]]
+    assert cut["latency_us"] == whole["latency_us"]
+    assert "missing-dispatches" in rules(cut)
+    assert "missing-dispatches" not in rules(whole)

@@ -31,7 +31,8 @@ def combine(main: Capture, others: list[Capture]) -> Capture:
         _align(whole, whole.averages)
     work = _first(part.dispatches for part in reversed(parts))
     if work and whole.timings:
-        whole.timeline, whole.dispatches = dispatches.tie(work, whole.graph, whole.timings), None
+        whole.timeline, gaps = dispatches.tie(work, whole.graph, whole.timings)
+        whole.dispatches, whole.gaps = None, whole.gaps + gaps
     return whole
 
 

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from perfsite.domain import Dispatches, Graph, Ints, Timeline, Timings
+from perfsite.domain import Dispatches, Gap, Graph, Ints, Timeline, Timings
+
+# Below 1, since a node may dispatch in its first call only.
+_WHOLE = 0.95
 
 
-def tie(work: Dispatches, graph: Graph, timings: Timings) -> Timeline:
+def tie(work: Dispatches, graph: Graph, timings: Timings) -> tuple[Timeline, list[Gap]]:
     """The two sides share no clock and no run marker, but they go through the nodes in one order.
 
     So a node's n-th unbroken stretch of dispatches belongs to its n-th stretch of calls.
@@ -22,14 +26,19 @@ def tie(work: Dispatches, graph: Graph, timings: Timings) -> Timeline:
     launching = np.flatnonzero(caller >= 0)
     device, host = _stretches(launcher[launched]), _stretches(caller[launching])
     host = host.assign(row=np.arange(len(host))).drop_duplicates(["code", "turn"])
+    device = _counted_from_the_end(device, host) if _lost_its_start(device, host) else device
     pairs = device.merge(host, on=["code", "turn"], how="left", suffixes=("", "_host"))
     found = pairs["row"].notna().to_numpy()
     # Several calls in a row (a model with one GPU node) share their dispatches evenly.
     offset = pairs["place"] * pairs["length_host"] // pairs["length"]
     call = np.full(len(launcher), -1)
     call[launched[found]] = launching[(pairs["row"] + offset)[found].to_numpy(np.int64)]
+    iteration = _iterations(np.append(calls.iteration, -1)[call], launched)
+    partial = _partly_covered(
+        calls.iteration[launching[host["row"]]], host["row"].isin(pairs["row"]).to_numpy()
+    )
     zeros = np.zeros(len(call), np.int64)
-    return Timeline(
+    timeline = Timeline(
         names=work.programs,
         streams=[""],
         name=work.program,
@@ -39,9 +48,33 @@ def tie(work: Dispatches, graph: Graph, timings: Timings) -> Timeline:
         start=work.start,
         duration=work.duration,
         node=np.append(calls.node, -1)[call],
-        iteration=_iterations(np.append(calls.iteration, -1)[call], launched),
+        iteration=np.where(np.isin(iteration, partial), -1, iteration),
         host_clock=False,
     )
+    gap = Gap(
+        "missing-dispatches",
+        f"GPU times leave out {len(partial):,} of the iterations, where some dispatches are missing.",
+        "Open the console before the first run, and wait for the last line before saving it.",
+    )
+    return timeline, [gap] if len(partial) else []
+
+
+def _lost_its_start(device: pd.DataFrame, host: pd.DataFrame) -> bool:
+    if device.empty or host.empty:
+        return False
+    first, last = (device["code"].iloc[at] == host["code"].iloc[at] for at in (0, -1))
+    return bool(last and not first)
+
+
+def _counted_from_the_end(device: pd.DataFrame, host: pd.DataFrame) -> pd.DataFrame:
+    lost = host.groupby("code")["turn"].max() - device.groupby("code")["turn"].max()
+    return device.assign(turn=device["turn"] + device["code"].map(lost).astype(np.int64))
+
+
+def _partly_covered(iteration: Ints, dispatched: NDArray[np.bool_]) -> Ints:
+    """The iterations that have some of their calls' dispatches, but clearly fewer than the best."""
+    share = pd.Series(dispatched).groupby(iteration).mean().drop(-1, errors="ignore")
+    return np.asarray(share.index[(share > 0) & (share < _WHOLE * share.max())], np.int64)
 
 
 def _stretches(code: Ints) -> pd.DataFrame:

@@ -11,6 +11,7 @@ _GAP_TITLES = {
     "truncated": "The file is cut off",
     "damaged-events": "Some events are unreadable",
     "event-cap": "The profiler's event limit was reached",
+    "missing-dispatches": "Some GPU times are missing",
     "no-iterations": "No inference was recorded",
     "run-failed": "The run failed",
     "layer-mismatch": "The profile and the layer info do not match",
