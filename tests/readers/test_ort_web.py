@@ -67,3 +67,11 @@ def test_a_run_that_lost_gpu_lines_is_left_out_of_gpu_times(doc, lost, kept):
     assert cut["latency_us"] == whole["latency_us"]
     assert "missing-dispatches" in rules(cut)
     assert "missing-dispatches" not in rules(whole)
+
+
+def test_a_log_cut_between_two_lines_is_known_to_be_cut_off(doc):
+    text = recorded("jsep-1.22")
+    result = doc("".join(text.splitlines(keepends=True)[:-20]))
+    assert result["iterations"]["count"] == 3
+    assert "truncated" in rules(result)
+    assert "truncated" not in rules(doc(text))

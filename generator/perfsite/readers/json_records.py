@@ -79,7 +79,7 @@ class Records(Generic[T]):
             return text[-_BEHIND:], False
         if not self._mixed:
             self._start = re.compile(rb'\{\s*"(%s)"\s*:' % match[1])
-        self._in_array = text[: match.start()].rstrip().endswith(b"[")
+        self._in_array = _opens(text[: match.start()])
         return text[match.start() :], True
 
     def _starts(self, text: bytes, offset: int) -> list[int]:
@@ -135,6 +135,11 @@ class Records(Generic[T]):
 def _is_value(before: bytes) -> bool:
     before = before.rstrip()
     return before.endswith(b":") and before[:-1].rstrip().endswith(b'"')
+
+
+def _opens(before: bytes) -> bool:
+    """Whether an opening bracket precedes the first record, perhaps before a log prefix."""
+    return any(part.rstrip().endswith(b"[") for part in (before, before.rpartition(b"\n")[0]))
 
 
 def _closes(rest: str) -> bool:
