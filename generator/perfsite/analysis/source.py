@@ -18,7 +18,7 @@ def describe(doc: schema.Recording, tied: SourceMap) -> schema.Source:
         not n.is_call and op_classes.of_op(n.op or "") in schema.PRODUCT_CLASSES
         for n in graph.nodes
     ]
-    on_device = any(node.device_us is not None for node in doc.nodes)
+    on_device = schema.has_device_times(doc.nodes)
     times: list[float | None] = [None] * len(graph.nodes)
     owners = [0] * len(graph.nodes)
     untied = 0.0

@@ -37,11 +37,8 @@ def run(
         tables, inputs = queries.count_ops(folder)
     terminal.account(inputs)
     for number, table in enumerate(tables):
-        if verbose and (
-            unnamed := [
-                m.model for m in table.models if m.model not in {n.model for n in table.by_node}
-            ]
-        ):
+        named = {counted.model for counted in table.by_node}
+        if verbose and (unnamed := [m.model for m in table.models if m.model not in named]):
             terminal.say(
                 "warning",
                 f"{', '.join(unnamed[:5])}: no counts by node. Add the *_verbose.csv file.",

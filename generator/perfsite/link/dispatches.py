@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from perfsite.domain import Dispatches, Gap, Graph, Ints, Timeline, Timings
+from perfsite.domain import Dispatches, Flags, Gap, Graph, Ints, Timeline, Timings
 
 # Below 1, since a node may dispatch in its first call only.
 _WHOLE = 0.95
@@ -71,7 +70,7 @@ def _counted_from_the_end(device: pd.DataFrame, host: pd.DataFrame) -> pd.DataFr
     return device.assign(turn=device["turn"] + device["code"].map(lost).astype(np.int64))
 
 
-def _partly_covered(iteration: Ints, dispatched: NDArray[np.bool_]) -> Ints:
+def _partly_covered(iteration: Ints, dispatched: Flags) -> Ints:
     """The iterations that have some of their calls' dispatches, but clearly fewer than the best."""
     share = pd.Series(dispatched).groupby(iteration).mean().drop(-1, errors="ignore")
     return np.asarray(share.index[(share > 0) & (share < _WHOLE * share.max())], np.int64)

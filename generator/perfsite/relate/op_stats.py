@@ -9,7 +9,7 @@ from typing import get_args
 
 import msgspec
 
-from perfsite.schema import Entry, Model, OpCount, OpCounts, Recording
+from perfsite.schema import Entry, Model, OpCount, OpCounts, Recording, has_device_times
 from perfsite.schema.op_stats import Counted, OpTable, OpTotal, Unit
 
 _TRACES = "model_traces"
@@ -69,7 +69,7 @@ def _without_ending(name: str) -> str:
 
 def _ran(doc: Recording) -> Iterator[OpCount]:
     """Launch times say nothing about where the time goes."""
-    on_device = any(node.device_us is not None for node in doc.nodes)
+    on_device = has_device_times(doc.nodes)
     for node in doc.nodes:
         time_us = (
             node.device_us if on_device else None if doc.time_basis == "launch" else node.time_us

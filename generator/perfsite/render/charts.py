@@ -6,7 +6,7 @@ from typing import Any
 
 from perfsite.render import specs, words
 from perfsite.render.view import Chart
-from perfsite.schema import Model, Point, Recording, Rollup
+from perfsite.schema import Model, Point, Recording, Rollup, has_device_times
 from perfsite.schema.units import duration, fitting_unit, percent, plural
 
 _BARS = 10
@@ -45,7 +45,7 @@ def main_rollup(doc: Recording | Model) -> str:
 
 
 def time_by_op(doc: Recording | Model, time_label: str) -> Chart:
-    paired = words.has_device_times(doc)
+    paired = has_device_times(doc.nodes)
     by = main_rollup(doc)
     ranked = sorted(doc.rollups[by], key=lambda op: (-(op.device_us or 0), -(op.time_us or 0)))
     ops = _top([op for op in ranked if op.time_us or op.device_us])

@@ -8,7 +8,7 @@ from typing import Any
 from perfsite.render import specs, words
 from perfsite.render.charts import color
 from perfsite.render.view import Chart
-from perfsite.schema import Node, Peaks, Recording
+from perfsite.schema import Node, Peaks, Recording, has_device_times
 from perfsite.schema.units import duration, percent, rate, shortened, significant
 
 _MOST_POINTS = 1000
@@ -18,7 +18,7 @@ def peaks_for(doc: Recording, peaks: Sequence[Peaks]) -> Peaks | None:
     """The entry whose name is in the GPU's; else the one with no name."""
     gpu = doc.facts.get("GPU", "").casefold()
     fitting = (item for item in peaks if item.name.casefold() in gpu)
-    on_gpu = doc.time_basis == "device" or words.has_device_times(doc)
+    on_gpu = doc.time_basis == "device" or has_device_times(doc.nodes)
     return max(fitting, key=lambda item: len(item.name), default=None) if on_gpu else None
 
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from perfsite.schema import Model, Recording
+from perfsite.schema import Recording, has_device_times
 
 CLASSES = {
     "matmul": "Matrix product",
@@ -51,13 +51,9 @@ def providers(doc: Recording) -> list[str]:
 
 
 def time_label(doc: Recording) -> str:
-    if has_device_times(doc):
+    if has_device_times(doc.nodes):
         return "Host time"
     return _TIMES.get(doc.time_basis or "", "Time")
-
-
-def has_device_times(doc: Recording | Model) -> bool:
-    return any(node.device_us is not None for node in doc.nodes)
 
 
 def op_class(name: str) -> str:

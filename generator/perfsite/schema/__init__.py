@@ -13,6 +13,7 @@ from perfsite.schema.common import (
     Spread,
     Stats,
     Tensor,
+    has_device_times,
     main_class,
     precision,
 )
@@ -65,6 +66,7 @@ __all__ = [
     "Status",
     "Step",
     "Tensor",
+    "has_device_times",
     "main_class",
     "precision",
 ]

@@ -162,3 +162,7 @@ def precision(dtype: str | None) -> str | None:
     if dtype and (narrow := re.match(r"float([48])e", dtype)):
         return f"fp{narrow[1]}"
     return _PRECISIONS.get(dtype or "", dtype)
+
+
+def has_device_times(nodes: list[Node]) -> bool:
+    return any(node.device_us is not None for node in nodes)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from perfsite.domain import Gap
 from perfsite.domain.providers import queues_work
-from perfsite.schema import Finding, Recording
+from perfsite.schema import Finding, Recording, has_device_times
 from perfsite.schema.units import duration, plural, shortened
 
 _GAP_TITLES = {
@@ -72,7 +72,7 @@ def concurrent_runs(doc: Recording) -> Finding | None:
 
 
 def launch_time_only(doc: Recording) -> Finding | None:
-    if doc.time_basis != "launch" or any(node.device_us is not None for node in doc.nodes):
+    if doc.time_basis != "launch" or has_device_times(doc.nodes):
         return None
     providers = sorted({node.provider or "" for node in doc.nodes if queues_work(node.provider)})
     advice = (

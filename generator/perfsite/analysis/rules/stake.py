@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfsite.analysis import stats
-from perfsite.schema import Finding, Node, Recording
+from perfsite.schema import Finding, Node, Recording, has_device_times
 from perfsite.schema.units import plural
 
 _WARNING_SHARE = 0.05
@@ -52,10 +52,6 @@ class Stake:
 
 def cost(node: Node, on_device: bool) -> float:
     return (node.device_us if on_device else node.time_us) or 0
-
-
-def has_device_times(nodes: list[Node]) -> bool:
-    return any(node.device_us is not None for node in nodes)
 
 
 def total(doc: Recording, on_device: bool) -> float:

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from perfsite.render import words
 from perfsite.render.view import Figure
-from perfsite.schema import Node, Recording, Rollup, Stats
+from perfsite.schema import Node, Recording, Rollup, Stats, has_device_times
 from perfsite.schema.units import duration, percent, plural, significant, size
 
 SHOWN_FINDINGS = 5
@@ -103,7 +103,7 @@ def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
 
     Heights are in lines. Launch times rank nothing.
     """
-    on_device = words.has_device_times(doc)
+    on_device = has_device_times(doc.nodes)
     findings = 3 * min(SHOWN_FINDINGS, sum(finding.kind == "speed" for finding in doc.findings))
     spare = findings - (bars + 3)
     count = min(10, max(5, abs(spare) - 1)) if doc.time_basis != "launch" or on_device else 0

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from perfsite.render import words
 from perfsite.render.node_views import Detail, Subsets
 from perfsite.render.view import Column, Row, Table, table
-from perfsite.schema import Node, Recording, Source
+from perfsite.schema import Node, Recording, Source, has_device_times
 
 _LISTED_OPS = 12
 
 
 def ledger(doc: Recording, source: Source, href: str) -> tuple[Table, Subsets]:
     """One row for each kind of change. `href` leads to the source graph."""
-    on_device = words.has_device_times(doc)
+    on_device = has_device_times(doc.nodes)
     groups: dict[tuple[str, str, str], list[Node]] = defaultdict(list)
     for node in doc.nodes:
         groups[_change(node, source)].append(node)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from perfsite.render import charts, words
 from perfsite.render.pages import headline
 from perfsite.render.view import Chart, Column, Page, Row, table
-from perfsite.schema import Entry, Finding, Index, Model, Recording
+from perfsite.schema import Entry, Finding, Index, Model, Recording, has_device_times
 from perfsite.schema.units import duration, fitting_unit, percent
 
 _MOST_BARS = 12
@@ -72,7 +72,7 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
         return Card(
             Row(cells, href, search=" ".join(terms)), True, None, tuple(s[0] for s in stack)
         )
-    on_device = words.has_device_times(doc)
+    on_device = has_device_times(doc.nodes)
     stack = headline.stack(
         {row.key or "": (row.device_us if on_device else row.time_us) or 0 for row in classes}
     )
