@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: site test lint format browser samples benchmark clean
+.PHONY: site test lint format browser workflows samples benchmark clean
 
 site: .venv/.run
 	$(BIN)/perfsite build inputs/ -o site/
 
 test: lint browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -26,6 +26,9 @@ format: .venv/.dev
 
 browser: .venv/.dev
 	$(BIN)/python tools/ensure_browser.py
+
+workflows:
+	actionlint .github/workflows/*.yml docs/workflows/*.yml
 
 samples: .venv/.dev
 	$(BIN)/python tools/record_samples.py inputs/

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-LAYERS, WIDTH, HEADS, HIDDEN, VOCABULARY = 3, 256, 4, 1024, 2000
+HEADS, VOCABULARY = 4, 2000
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
+        self.width = width
         self.nodes: list[NodeProto] = []
         self.weights: list[TensorProto] = []
         self._turns = Counter[str]()
@@ -35,14 +36,17 @@ class Builder:
         return self.op(scope, "Add", product, self.weight(f"{scope}/bias", outputs))
 
     def norm(self, scope: str, x: str) -> str:
-        scale, bias = self.weight(f"{scope}/weight", WIDTH), self.weight(f"{scope}/bias", WIDTH)
+        scale, bias = (
+            self.weight(f"{scope}/weight", self.width),
+            self.weight(f"{scope}/bias", self.width),
+        )
         return self.op(scope, "LayerNormalization", x, scale, bias)
 
     def attention(self, scope: str, x: str) -> str:
-        split = self.constant(f"{scope}/split", [0, 0, HEADS, WIDTH // HEADS])
+        split = self.constant(f"{scope}/split", [0, 0, HEADS, self.width // HEADS])
 
         def heads(name: str, order: list[int]) -> str:
-            projected = self.linear(f"{scope}/{name}", x, WIDTH, WIDTH)
+            projected = self.linear(f"{scope}/{name}", x, self.width, self.width)
             return self.op(
                 scope, "Transpose", self.op(scope, "Reshape", projected, split), perm=order
             )
@@ -52,31 +56,36 @@ class Builder:
             scope, "MatMul", self.op(scope, "Softmax", scores), heads("value", [0, 2, 1, 3])
         )
         mixed = self.op(scope, "Transpose", mixed, perm=[0, 2, 1, 3])
-        joined = self.op(scope, "Reshape", mixed, self.constant(f"{scope}/join", [0, 0, WIDTH]))
-        return self.linear(f"{scope}/output", joined, WIDTH, WIDTH)
+        joined = self.op(
+            scope, "Reshape", mixed, self.constant(f"{scope}/join", [0, 0, self.width])
+        )
+        return self.linear(f"{scope}/output", joined, self.width, self.width)
 
-    def layer(self, scope: str, x: str) -> str:
+    def layer(self, scope: str, x: str, hidden: int) -> str:
         x = self.norm(
             f"{scope}/norm1", self.op(scope, "Add", x, self.attention(f"{scope}/attention", x))
         )
-        wide = self.op(f"{scope}/mlp", "Gelu", self.linear(f"{scope}/mlp/up", x, WIDTH, HIDDEN))
-        narrow = self.linear(f"{scope}/mlp/down", wide, HIDDEN, WIDTH)
+        wide = self.op(
+            f"{scope}/mlp", "Gelu", self.linear(f"{scope}/mlp/up", x, self.width, hidden)
+        )
+        narrow = self.linear(f"{scope}/mlp/down", wide, hidden, self.width)
         return self.norm(f"{scope}/norm2", self.op(scope, "Add", x, narrow))
 
 
-def encoder() -> ModelProto:
-    build = Builder()
+def encoder(layers: int = 3, width: int = 256, widened: int | None = None) -> ModelProto:
+    """The feed-forward part of the `widened` layer is half as wide again."""
+    build = Builder(width)
     x = build.op(
-        "embedding", "Gather", build.weight("embedding/weight", VOCABULARY, WIDTH), "tokens"
+        "embedding", "Gather", build.weight("embedding/weight", VOCABULARY, width), "tokens"
     )
-    for index in range(LAYERS):
-        x = build.layer(f"encoder/layer.{index}", x)
+    for index in range(layers):
+        x = build.layer(f"encoder/layer.{index}", x, width * (6 if index == widened else 4))
     x = build.op("pooler", "ReduceMean", x, build.constant("pooler/axes", [1]), keepdims=0)
     graph = helper.make_graph(
         build.nodes,
         "sample-encoder",
         [helper.make_tensor_value_info("tokens", TensorProto.INT64, ["batch", "sequence"])],
-        [helper.make_tensor_value_info(x, TensorProto.FLOAT, ["batch", WIDTH])],
+        [helper.make_tensor_value_info(x, TensorProto.FLOAT, ["batch", width])],
         build.weights,
     )
     opsets = [helper.make_opsetid("", 20)]

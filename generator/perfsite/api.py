@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import msgspec
 
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import GateError, Result
@@ -22,11 +24,24 @@ def build(
     config: StrPath | None = None,
     force: bool = False,
     max_file_size: float | None = None,
+    baseline: StrPath | None = None,
+    fail_on_regression: bool = False,
+    max_slowdown: float | None = None,
 ) -> Result:
     """Read the inputs and write a site, with the intermediate JSON in its data/ folder."""
     from perfsite.pipeline import commands
 
-    options = Options(warmup, jobs, title, _optional(config), force, max_file_size)
+    options = Options(
+        warmup,
+        jobs,
+        title,
+        _optional(config),
+        force,
+        max_file_size,
+        _optional(baseline),
+        fail_on_regression,
+        max_slowdown,
+    )
     return _gate(commands.build(_paths(inputs), Path(output), options), strict)
 
 
@@ -41,11 +56,14 @@ def analyze(
     config: StrPath | None = None,
     force: bool = False,
     max_file_size: float | None = None,
+    baseline: StrPath | None = None,
 ) -> Result:
     """Read the inputs and write the intermediate JSON."""
     from perfsite.pipeline import commands
 
-    options = Options(warmup, jobs, title, _optional(config), force, max_file_size)
+    options = Options(
+        warmup, jobs, title, _optional(config), force, max_file_size, _optional(baseline)
+    )
     return _gate(commands.analyze(_paths(inputs), Path(output), options), strict)
 
 
@@ -58,12 +76,47 @@ def render(
     title: str | None = None,
     config: StrPath | None = None,
     force: bool = False,
+    baseline: StrPath | None = None,
+    fail_on_regression: bool = False,
+    max_slowdown: float | None = None,
 ) -> Result:
     """Write a site from one or more folders of intermediate JSON."""
     from perfsite.pipeline import commands
 
-    options = Options(jobs=jobs, title=title, config=_optional(config), force=force)
+    options = Options(
+        None,
+        jobs,
+        title,
+        _optional(config),
+        force,
+        None,
+        _optional(baseline),
+        fail_on_regression,
+        max_slowdown,
+    )
     return _gate(commands.render(_paths(data), Path(output), options), strict)
+
+
+def compare(
+    baseline: StrPath,
+    candidate: StrPath,
+    *,
+    warmup: int | None = None,
+    step: int | None = None,
+    device: int | None = None,
+    jobs: int | None = None,
+    config: StrPath | None = None,
+    max_file_size: float | None = None,
+) -> dict[str, Any]:
+    """What `perfsite compare --json` prints. Each side is a file, a folder or an earlier site."""
+    from perfsite.pipeline import two_sides
+
+    options = Options(
+        warmup, jobs, None, _optional(config), False, max_file_size, step=step, device=device
+    )
+    report, _ = two_sides.compare(Path(baseline), Path(candidate), (options, options))
+    found: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
+    return found
 
 
 def _paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
@@ -75,6 +128,6 @@ def _optional(path: StrPath | None) -> Path | None:
 
 
 def _gate(result: Result, strict: bool) -> Result:
-    if strict and result.problems:
-        raise GateError(result)
+    if result.failures or (strict and result.problems):
+        raise GateError(result, strict)
     return result

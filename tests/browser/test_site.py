@@ -93,16 +93,17 @@ def test_the_module_breakdown_zooms(visit):
 
 def test_the_timeline_zooms_and_opens_a_node(visit):
     page = visit("plain.json")
-    span = page.locator('[data-chart="timeline"] .mark-rect path').nth(3)
-    span.hover()
+    spans = page.locator('[data-chart="timeline"] .mark-rect path')
+    spans.nth(3).hover()
     expect(page.get_by_role("tooltip")).to_contain_text("/net/layer.3/mlp/MatMul")
-    width = span.bounding_box()["width"]
+    width = spans.nth(3).bounding_box()["width"]
     page.keyboard.down("Control")
     page.mouse.wheel(0, -600)
     page.keyboard.up("Control")
     expect(page.locator('[data-chart="timeline"] .role-axis-label').first).not_to_contain_text("30")
-    assert span.bounding_box()["width"] > 1.5 * width
-    span.click()
+    assert spans.nth(1).bounding_box()["width"] > 1.5 * width
+    page.mouse.down()  # what was under the pointer has stayed there
+    page.mouse.up()
     expect(page.locator("[data-panel] h2")).to_have_text("/net/layer.3/mlp/MatMul")
 
 

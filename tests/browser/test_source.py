@@ -1,17 +1,17 @@
 from playwright.sync_api import expect
 
-RECORDING, MODEL = "encoder/fp32/profile.json.gz", "encoder/model.onnx"
+RECORDING, MODEL = "encoder/before/profile-1.json.gz", "encoder/before/model.onnx"
 PRODUCT = "/encoder/layer.0/mlp/up/MatMul"
 
 
 def test_a_node_leads_to_its_source_node_and_back(visit):
     page = visit(RECORDING, f"#node={PRODUCT}")
     page.locator("[data-panel]").get_by_role("link", name=PRODUCT).click()
-    expect(page.locator("h1")).to_have_text("Encoder")
+    expect(page.locator("h1")).to_have_text("encoder/before/model")
     expect(page.locator("[data-graph] .selected")).to_be_in_viewport()
     expect(page.locator("[data-panel]")).to_contain_text("33,554,432")
     page.locator("[data-panel]").get_by_role("link", name=PRODUCT).click()
-    expect(page.locator("h1")).to_have_text("Encoder, fp32")
+    expect(page.locator("h1")).to_have_text("encoder/before/profile-1")
 
 
 def test_the_ledger_lists_the_nodes_of_each_fusion(visit):
@@ -26,7 +26,7 @@ def test_each_recording_can_be_drawn_on_the_model(visit):
     page = visit(MODEL)
     expect(page.locator(".figures")).to_contain_text("327 M")
     page.get_by_text("Draw another recording").click()
-    page.get_by_role("link", name="two sequence lengths").click()
+    page.get_by_role("link", name="encoder/before/profile-2").click()
     expect(page.locator(".figures")).to_contain_text("705 M")
     page.get_by_role("button", name="Provider").first.click()
     expect(page.locator("[data-graph] .legend")).to_contain_text("CPU")

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from perfsite.analysis.choice import Choice
 from perfsite.pipeline import tasks
 from perfsite.readers.source import Source
 from perfsite.render.pages import model, recording
 from perfsite.schema import Model, Recording
-from support import scenes
+from support import gpu, scenes
 from support.data import ROOT
 from support.ort import Profile, floats, node
 from support.tensorrt import chain, layers_text, log_text, profile_text, summary_line, times_text
@@ -39,7 +40,11 @@ SAMPLES = {
     ).encode(),
     "csv": b"op_type,dur,count\nConv,900,10\nRelu,100,5\n",
     "trex": b'{"performance_summary": {"Throughput": 9.0, "GPU Compute Time": [1, 9, 3, 2, 4]}}',
-    "onnx": (ROOT / "inputs/encoder/model.onnx").read_bytes(),
+    "onnx": (ROOT / "inputs/encoder/before/model.onnx").read_bytes(),
+    "kineto": gpu.stepped([[(gpu.GEMM, 30), (gpu.RELU, 5)]] * 3).text().encode(),
+    "timeline": gpu.timeline("ABC", "AD").encode(),
+    "nsys trace": gpu.TRACE_CSV.encode(),
+    "nsys summary": gpu.SUMMARY_CSV.encode(),
     "gzip": gzip.compress(scenes.decoding().text().encode(), mtime=0),
 }
 edits = st.lists(
@@ -63,8 +68,8 @@ def test_a_damaged_file_never_surprises_us(tmp_path_factory, sample, edits):
     (path := tmp_path_factory.getbasetemp() / "mutated").write_bytes(content)
     source = Source("p.json", path)
     item, file = tasks.fingerprint(source)
-    done = tasks.run(tasks.Task(((source, file),), None)) if file else tasks.Done([item])
+    done = tasks.run(tasks.Task(((source, file),), Choice())) if file else tasks.Done([item])
     assert "as a bug" not in " ".join(done.verdicts[0].messages)
     for document in done.documents if file and file.kind != "op-counts" else ():
         view, shape = (model, Model) if file.kind == "onnx" else (recording, Recording)
-        assert view.page("t", msgspec.json.decode(document, type=shape)).context["figures"]
+        assert view.page("t", msgspec.json.decode(document, type=shape)).title == "t"

@@ -60,7 +60,10 @@ def test_busy_time_is_a_union_and_uploads_belong_to_no_run(doc):
         ),
     ]
     result = doc(dump(events))
-    assert result["devices"] == [{"name": None, "kernels": 2, "busy_us": 230, "span_us": 1010}]
+    keys = ("name", "kernels", "busy_us", "span_us", "idle_us", "exposed_copy_us")
+    assert [[device[key] for key in keys] for device in result["devices"]] == [
+        [None, 2, 230, 1010, 780, 80]
+    ]
     assert result["device_busy_us"]["median"] == 180
     assert by_id(result, "device_us") == {"n": 200}
     assert rules(result)["copy-overhead"]["time_us"] == 30

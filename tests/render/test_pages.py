@@ -72,7 +72,9 @@ def test_a_broken_theme_names_its_file_and_line(build, template):
     [
         specs.bars("x"),
         specs.bars("x", paired=True),
-        specs.series("y", True, True, 5, True),
+        specs.ranges("x", True),
+        specs.along("y", "x", 70, True),
+        specs.series("y", "Step", True, True, 5, True),
         specs.histogram("x"),
         specs.spans("x"),
         specs.level("x", "y"),

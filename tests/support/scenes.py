@@ -1,5 +1,6 @@
 """The synthetic inputs of the site that the browser tests open."""
 
+from support.gpu import GEMM, RELU, stepped
 from support.ort import Profile, floats, gpu_line, node
 from support.tensorrt import chain, engine_files, layers_text
 
@@ -64,6 +65,7 @@ FILES = {
     "odd-engine.json": layers_text(chain(*HOSTILE, "bell\x07")),
     "plain.json": plain(),
     HOSTILE_PATH: hostile(),
+    "kineto.json": stepped([[(GEMM, 30), (RELU, 5)] * 300] * 6),
     "cuda.json": cuda(),
     "decoding.json": decoding(),
     "console.log": (gpu_line("1|Conv|conv|Conv2D", 90_000) + gpu_line("2|Relu|relu|Relu", 4000))

@@ -5,24 +5,17 @@ from typing import Literal
 import numpy as np
 
 from perfsite import schema
-from perfsite.analysis import stats
+from perfsite.analysis import kernel_classes, kernel_names, stats, usage
 from perfsite.domain import Floats, Ints, Timeline, Work
 
 _KINDS: tuple[Literal["kernel", "copy", "fill"], ...] = ("kernel", "copy", "fill")
 
 
 def totals(timeline: Timeline) -> list[schema.Device]:
-    devices, which = np.unique(timeline.device, return_inverse=True)
-    busy = _busy(timeline, which, len(devices))
-    end = timeline.start + timeline.duration
-    return [
-        schema.Device(
-            kernels=int((timeline.kind[which == i] == Work.KERNEL).sum()),
-            busy_us=stats.number(busy[i]),
-            span_us=stats.known(end[which == i].max() - timeline.start[which == i].min()),
-        )
-        for i in range(len(devices))
-    ]
+    devices = usage.devices(timeline, usage.classes(timeline))
+    if len(devices) == 1 and devices[0].span_us is not None:
+        devices[0].gaps = [idle for _, idle in usage.gaps(timeline, np.arange(len(timeline)))]
+    return devices
 
 
 def observed(timeline: Timeline, *choices: Ints) -> Ints:
@@ -34,8 +27,9 @@ def observed(timeline: Timeline, *choices: Ints) -> Ints:
 
 
 def busy_per_iteration(timeline: Timeline, iterations: Ints) -> schema.Stats | None:
-    groups = int(timeline.iteration.max()) + 2
-    return stats.summarize(_busy(timeline, timeline.iteration + 1, groups)[iterations + 1])
+    groups = int(timeline.iteration.max()) + 1
+    loads = usage.loads(timeline, usage.classes(timeline), timeline.iteration, groups)
+    return stats.summarize(loads.busy[iterations])
 
 
 def node_matrix(timeline: Timeline, nodes: int, iterations: Ints) -> Floats:
@@ -65,27 +59,30 @@ def kernels(timeline: Timeline, nodes: list[schema.Node], iterations: Ints) -> l
         stats.per_iteration(timeline.name, names, timeline.iteration, iterations, value)
         for value in (timeline.duration, np.ones(len(timeline.name)))
     )
-    kind = np.zeros(names, np.int64)
-    kind[timeline.name] = timeline.kind
+    kind = usage.kinds(timeline)
     launchers: list[list[str]] = [[] for _ in range(names)]
     for name, node in np.unique(np.stack([timeline.name, timeline.node], axis=1), axis=0):
         if node >= 0:
             launchers[name].append(nodes[node].id)
     rows = [
-        schema.Kernel(
-            name=timeline.names[i],
-            kind=_KINDS[kind[i]],
-            time_us=stats.number(np.median(time[i])),
-            calls=stats.number(calls[i].mean()),
-            nodes=launchers[i],
-        )
+        _kernel(timeline.names[i], kind[i], np.median(time[i]), calls[i].mean(), launchers[i])
         for i in np.flatnonzero(calls.any(axis=1))
     ]
     return sorted(rows, key=lambda row: (-row.time_us, row.name))
 
 
-def _busy(timeline: Timeline, group: Ints, groups: int) -> Floats:
-    """Streams overlap, so busy time is a union. Work with no start is taken to be serial."""
-    if np.isnan(timeline.start).any():
-        return np.bincount(group, timeline.duration, groups).astype(np.float64)
-    return stats.covered(group, groups, timeline.start, timeline.duration)
+def unused_kernel(timeline: Timeline, name: int) -> schema.Kernel:
+    """One that ran in no steady iteration."""
+    return _kernel(timeline.names[name], usage.kinds(timeline)[name], 0, 0, [])
+
+
+def _kernel(name: str, kind: int, time_us: float, calls: float, nodes: list[str]) -> schema.Kernel:
+    return schema.Kernel(
+        name=name,
+        kind=_KINDS[kind],
+        time_us=stats.number(time_us),
+        calls=stats.number(calls),
+        nodes=nodes,
+        short_name=kernel_names.short_name(name),
+        op_class=kernel_classes.classify(name, kind),
+    )

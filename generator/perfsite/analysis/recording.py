@@ -5,6 +5,7 @@ import numpy as np
 from perfsite import schema
 from perfsite.analysis import (
     benchmark,
+    choice,
     device,
     iterations,
     node_times,
@@ -14,22 +15,27 @@ from perfsite.analysis import (
     source,
     stats,
     step,
+    trace,
 )
+from perfsite.analysis.choice import Choice
 from perfsite.domain import Capture, Ints, Timeline, Timings
 from perfsite.domain.providers import queues_work
 from perfsite.schema import rollups
 
-_MOST_SAMPLES = 256
-_SAMPLE_CELLS = 250_000
-_FEWEST_SAMPLES = 20
 
-
-def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
-    """`warmup` is the number of iterations to set aside; None detects it."""
+def analyze(capture: Capture, chosen: Choice | None = None) -> schema.Recording:
+    chosen = chosen or Choice()
     graph = capture.graph
     doc = schema.Recording(
         runtime=capture.runtime,
-        profiler="calls" if capture.timings else "layers",
+        profiler="kernels" if capture.of_kernels else "calls" if capture.timings else "layers",
+        label=capture.label,
+        series=capture.series,
+        unprofiled_latency_us=None
+        if capture.unprofiled is None
+        else stats.summarize(capture.unprofiled),
+        rank=capture.rank,
+        world_size=capture.world_size,
         inspected=capture.inspected,
         partition=capture.partition,
         load_us=capture.load_us,
@@ -42,19 +48,18 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
         inputs=nodes.tensors(graph.inputs),
         outputs=nodes.tensors(graph.outputs),
         constants=nodes.tensors(graph.constants),
-        devices=device.totals(capture.timeline) if capture.timeline else [],
         facts=capture.facts,
     )
     if capture.timings:
-        _add_calls(doc, capture, capture.timings, warmup)
+        _add_calls(doc, capture, capture.timings, chosen)
+    elif capture.timeline is not None:
+        trace.fill(doc, capture.timeline, chosen)
+    elif capture.of_kernels and capture.averages:
+        trace.fill_summary(doc, capture.averages)
     else:
-        doc.nodes = nodes.describe(graph)
-    if capture.averages:
-        node_times.fill_from_averages(doc.nodes, capture.averages)
-        doc.time_basis = "total" if capture.averages.summed else "device"
-        doc.iterations.count = doc.node_iterations = capture.averages.count
+        _add_layers(doc, capture)
     if capture.benchmark:
-        benchmark.fill(doc, capture.benchmark, warmup)
+        benchmark.fill(doc, capture.benchmark, chosen.warmup)
         doc.latency_profiled = capture.benchmark.profiled and doc.latency_us is not None
     if capture.source:
         doc.source = source.describe(doc, capture.source)
@@ -64,10 +69,17 @@ def analyze(capture: Capture, warmup: int | None = None) -> schema.Recording:
     return doc
 
 
-def _add_calls(
-    doc: schema.Recording, capture: Capture, timings: Timings, warmup: int | None
-) -> None:
-    count = len(capture.graph.nodes)
+def _add_layers(doc: schema.Recording, capture: Capture) -> None:
+    doc.nodes = nodes.describe(capture.graph)
+    if capture.averages:
+        node_times.fill_from_averages(doc.nodes, capture.averages)
+        doc.time_basis = "total" if capture.averages.summed else "device"
+        doc.iterations.count = doc.node_iterations = capture.averages.count
+
+
+def _add_calls(doc: schema.Recording, capture: Capture, timings: Timings, wanted: Choice) -> None:
+    count, warmup = len(capture.graph.nodes), wanted.warmup
+    doc.devices = device.totals(capture.timeline) if capture.timeline else []
     chosen = selection.select(timings, count, warmup)
     main, timeline = chosen.main, capture.timeline
     on_device = (
@@ -104,6 +116,15 @@ def _add_calls(
         doc.unowned_copy_us = device.unowned_copies(timeline, on_device)
         if timings.basis == "host":
             device.fill_nodes(doc.nodes, timeline, with_both if len(with_both) else on_device)
+    if wanted.device is not None:
+        choice.place("device", wanted.device, [0] * bool(timeline))
+    if wanted.step is not None:
+        ran = np.unique(
+            timeline.iteration if timeline and len(with_both) else timings.calls.iteration
+        )
+        typical = int(
+            ran[ran >= 0][choice.place("step", wanted.step, (ran[ran >= 0] + 1).tolist())]
+        )
     if typical is not None:
         timeline = timeline if len(with_both) else None
         if timings.placed or timings.basis == "device":
@@ -114,7 +135,7 @@ def _add_calls(
 def _samples(
     timings: Timings, timeline: Timeline | None, count: int, steady: Ints
 ) -> schema.Samples:
-    chosen = stats.evenly(steady, min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLE_CELLS // count)))
+    chosen = stats.sampled(steady, count)
     samples = schema.Samples(
         iterations=chosen.tolist(),
         latency_us=[stats.known(value) for value in timings.iterations.duration[chosen]],

@@ -3,10 +3,13 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from perfsite import schema
 from perfsite.domain import Floats, Ints
+
+_MOST_SAMPLES = 256
+_SAMPLE_CELLS = 250_000
+_FEWEST_SAMPLES = 20
 
 
 def number(value: float) -> float:
@@ -66,6 +69,11 @@ def evenly(items: Ints, most: int) -> Ints:
     return items[np.linspace(0, len(items) - 1, most).round().astype(np.int64)]
 
 
+def sampled(iterations: Ints, nodes: int) -> Ints:
+    """Those whose node times a document keeps."""
+    return evenly(iterations, min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLE_CELLS // nodes)))
+
+
 def per_iteration(row: Ints, rows: int, iteration: Ints, chosen: Ints, value: Floats) -> Floats:
     """A rows × chosen matrix of sums. Items of other iterations, or with row -1, are left out."""
     column_of = np.full(max(iteration.max(initial=0), chosen.max(initial=0)) + 2, -1)
@@ -79,8 +87,24 @@ def per_iteration(row: Ints, rows: int, iteration: Ints, chosen: Ints, value: Fl
 def covered(group: Ints, groups: int, start: Floats, duration: Floats) -> Floats:
     """For each group, the length of the union of its intervals."""
     order = np.lexsort((start, group))
-    group, start = group[order], start[order] - (start.min() if len(start) else 0)
+    group, start = group[order], end_to_end(group, groups, start, duration)[order]
     end = start + duration[order]
-    reach = pd.Series(end).groupby(group).cummax().groupby(group).shift(fill_value=0.0).to_numpy()
+    reach = np.concatenate([[0], np.maximum.accumulate(end)])[:-1]
     fresh = np.maximum(end - np.maximum(start, reach), 0)
     return np.bincount(group, fresh, groups).astype(np.float64)
+
+
+def bounds(group: Ints, groups: int, start: Floats, duration: Floats) -> tuple[Floats, Floats]:
+    """For each group, its first start and the time from that to its last end; 0 if it is empty."""
+    first, last = np.full(groups, np.inf), np.full(groups, -np.inf)
+    np.minimum.at(first, group, start)
+    np.maximum.at(last, group, start + duration)
+    first[np.isinf(first)] = 0
+    return first, np.maximum(last - first, 0)
+
+
+def end_to_end(group: Ints, groups: int, start: Floats, duration: Floats) -> Floats:
+    """The starts, moved so that each group follows the one before and one pass serves them all."""
+    first, extent = bounds(group, groups, start, duration)
+    moved: Floats = start - first[group] + (np.cumsum(extent + 1) - extent - 1)[group]
+    return moved

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from perfsite import schema
-from perfsite.analysis import stats
+from perfsite.analysis import device, stats
 from perfsite.domain import Floats, Ints, Timeline, Timings
 
-_MOST_SPANS = 200_000
+MOST_SPANS = 200_000
 
 
 def typical(pace: Floats, iterations: Ints) -> int | None:
@@ -74,6 +74,10 @@ def _add_device(
         f"GPU stream {timeline.streams[s]}" if timeline.streams[s] else "GPU" for s in streams
     ]
     place = {kernel.name: index for index, kernel in enumerate(kernels)}
+    for code in np.unique(timeline.name[rows]).tolist():  # a chosen warm-up step can have more
+        if (name := timeline.names[code]) not in place:
+            place[name] = len(kernels)
+            kernels.append(device.unused_kernel(timeline, code))
     step.start_us += stats.numbers(start)
     step.span_us += stats.numbers(duration)
     step.node += [node if node >= 0 else None for node in timeline.node[rows].tolist()]
@@ -82,5 +86,5 @@ def _add_device(
 
 
 def _limited(step: schema.Step, rows: Ints) -> Ints:
-    step.omitted += max(0, len(rows) - _MOST_SPANS)
-    return rows[:_MOST_SPANS]
+    step.omitted += max(0, len(rows) - MOST_SPANS)
+    return rows[:MOST_SPANS]

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from perfsite.cli import analyze, build, layers, lint, op_stats, render, trace_color
+from perfsite.cli import (
+    analyze,
+    build,
+    compare,
+    correlate,
+    layers,
+    lint,
+    op_stats,
+    record,
+    render,
+    trace_color,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -17,6 +28,9 @@ app = typer.Typer(
 app.command("build")(build.run)
 app.command("analyze")(analyze.run)
 app.command("render")(render.run)
+app.command("compare")(compare.run)
+app.command("correlate")(correlate.run)
+app.command("record")(record.run)
 app.command("trace-color")(trace_color.run)
 app.command("layers")(layers.run)
 app.command("lint")(lint.run)

@@ -19,10 +19,11 @@ def run(
     config: options.Config = None,
     force: options.Force = False,
     max_file_size: options.MaxFileSize = None,
+    baseline: options.Baseline = None,
 ) -> None:
     """Read the inputs and write the intermediate JSON."""
     from perfsite.pipeline.commands import analyze
 
     with terminal.exit_on_error(2):
-        chosen = Options(warmup, jobs, title, config, force, max_file_size)
+        chosen = Options(warmup, jobs, title, config, force, max_file_size, baseline)
         terminal.run(analyze, inputs, output, chosen, strict)

@@ -1,9 +1,13 @@
 """Options that several commands take."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from perfsite.pipeline.options import Options
+from perfsite.pipeline.outcome import PerfsiteError
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files and folders to read.", readable=False)
@@ -35,3 +39,49 @@ Force = Annotated[bool, Option("--force", help="Replace files that perfsite did 
 MaxFileSize = Annotated[
     float | None, Option(metavar="GIB", help="Largest input once unpacked. Default: 32.")
 ]
+Baseline = Annotated[
+    Path | None,
+    Option(
+        metavar="PATH",
+        help="What to compare with: one of the inputs, other inputs, or an earlier site.",
+        readable=False,
+    ),
+]
+FailOnRegression = Annotated[
+    bool, Option("--fail-on-regression", help="Exit 1 if a verdict is regressed.")
+]
+MaxSlowdown = Annotated[
+    float | None,
+    Option(metavar="PERCENT", help="Exit 1 if a measured median latency rose by more."),
+]
+Summary = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write the comparisons as Markdown.")
+]
+Step = Annotated[
+    list[int] | None,
+    Option(
+        metavar="N", help="The step to align: one for all, or one for each. Default: the median."
+    ),
+]
+Device = Annotated[
+    list[int] | None,
+    Option(
+        metavar="N", help="The GPU to align: one for all, or one for each. Default: the busiest."
+    ),
+]
+
+
+def for_each(
+    base: Options, count: int, step: list[int] | None, device: list[int] | None
+) -> list[Options]:
+    """The options of each of several inputs."""
+
+    def spread(name: str, given: list[int] | None) -> list[int | None]:
+        if given and len(given) not in (1, count):
+            raise PerfsiteError(
+                f"Give --{name} once, or {count} times: once for each input, in order."
+            )
+        return [given[at % len(given)] if given else None for at in range(count)]
+
+    chosen = zip(spread("step", step), spread("device", device), strict=True)
+    return [replace(base, step=number, device=gpu) for number, gpu in chosen]

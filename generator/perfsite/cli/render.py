@@ -1,5 +1,6 @@
 """perfsite render"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,12 +18,19 @@ def run(
     strict: options.Strict = False,
     jobs: options.Jobs = None,
     title: options.Title = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Title, names and theme.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Settings, as for build.")] = None,
     force: options.Force = False,
+    baseline: options.Baseline = None,
+    fail_on_regression: options.FailOnRegression = False,
+    max_slowdown: options.MaxSlowdown = None,
+    summary: options.Summary = None,
 ) -> None:
     """Write the site from intermediate JSON."""
     from perfsite.pipeline.commands import render
 
     with terminal.exit_on_error(2):
-        chosen = Options(jobs=jobs, title=title, config=config, force=force)
+        chosen = Options(
+            None, jobs, title, config, force, None, baseline, fail_on_regression, max_slowdown
+        )
+        chosen = replace(chosen, summary=summary)
         terminal.run(render, data, output, chosen, strict)

@@ -1,6 +1,5 @@
 """Progress, messages and summaries. Results go to stdout, all else to stderr."""
 
-import re
 import sys
 import time
 from collections import Counter, defaultdict
@@ -14,17 +13,16 @@ import typer
 from perfsite.pipeline.options import Options, Progress
 from perfsite.pipeline.outcome import PerfsiteError, Result
 from perfsite.schema import Input
-from perfsite.schema.units import plural
+from perfsite.schema.comparison import WORST_FIRST
+from perfsite.schema.units import plural, visible
 
 _COLORS = {"error": "red", "failed": "red", "partial": "yellow", "warning": "yellow"}
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 2
 _SKIPPED_NAMES = 3
 
 
 def plain(text: object) -> str:
-    """Names come from files, so control characters are shown and not obeyed."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    return visible(str(text))
 
 
 def say(label: str, text: str) -> None:
@@ -49,23 +47,39 @@ def run(
     strict: bool,
 ) -> None:
     """Run build, analyze or render, and say what came of it."""
-    with _progress() as progress:
-        result = command(paths, output, replace(options, progress=progress))
+    with progress() as show:
+        result = command(paths, output, replace(options, progress=show))
     account(result.inputs)
+    for remark in result.remarks:
+        say("warning", remark)
     made = (
         f"{plural(len(result.recordings), 'recording')} and {plural(len(result.models), 'model')}"
     )
     typer.echo(
         plain(f"Wrote {made} to {result.output} ({plural(result.files, 'file')})."), err=True
     )
+    if verdicts := Counter(entry.verdict for entry in result.comparisons):
+        counts = ", ".join(f"{verdicts[name]:,} {name}" for name in WORST_FIRST if verdicts[name])
+        typer.echo(f"Made {plural(len(result.comparisons), 'comparison')}: {counts}.", err=True)
     if result.page:
         typer.echo(plain(f"Open {result.page}"))
-    if strict and result.problems:
-        say(
-            "error",
-            f"--strict: {plural(len(result.problems), 'input is', 'inputs are')} partial or failed.",
-        )
+    gate(result.failures, result.problems if strict else ())
+
+
+def gate(failures: Sequence[str], problems: Sequence[Input]) -> None:
+    """Exits 1 if there are any. `problems` are the inputs that --strict objects to."""
+    for failure in failures:
+        say("error", failure)
+    if problems:
+        count = plural(len(problems), "input is", "inputs are")
+        say("error", f"--strict: {count} partial or failed.")
+    if failures or problems:
         raise typer.Exit(1)
+
+
+def warn_of(problems: Sequence[Input]) -> None:
+    for item in problems:
+        say(item.status, f"{item.path}: {' '.join(item.messages)}")
 
 
 def account(inputs: Sequence[Input]) -> None:
@@ -88,7 +102,7 @@ def account(inputs: Sequence[Input]) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def progress() -> Iterator[Progress]:
     """A live bar on a terminal. In a log, a line as each stage starts and every few seconds."""
     if not sys.stderr.isatty():
         last = time.monotonic()
@@ -101,17 +115,17 @@ def _progress() -> Iterator[Progress]:
 
         yield log
         return
-    from rich import progress
+    from rich import progress as bars
     from rich.console import Console
 
     columns = (
-        progress.SpinnerColumn(),
+        bars.SpinnerColumn(),
         "{task.description}",
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Scanning", total=None)
 
         def show(stage: str, done: int, total: int) -> None:

@@ -6,7 +6,7 @@ from perfsite.domain.fingerprint import Fingerprint, Outline, Role, Sample
 from perfsite.domain.graph import TENSOR, Graph, Layer, Node, Operands, Tensor
 from perfsite.domain.model import Model, OpCount, OpCounts, Shapes
 from perfsite.domain.source_map import Fate, SourceMap
-from perfsite.domain.timeline import Dispatches, Timeline, Work
+from perfsite.domain.timeline import Dispatches, Host, Ranges, Timeline, Work
 from perfsite.domain.timings import Averages, Calls, Flags, Floats, Ints, Iterations, Timings
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Floats",
     "Gap",
     "Graph",
+    "Host",
     "InputError",
     "Ints",
     "Iterations",
@@ -35,6 +36,7 @@ __all__ = [
     "Outline",
     "Phase",
     "Queries",
+    "Ranges",
     "Role",
     "Sample",
     "Shapes",

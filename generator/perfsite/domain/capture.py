@@ -6,7 +6,7 @@ from perfsite.domain.benchmark import Benchmark
 from perfsite.domain.graph import Graph
 from perfsite.domain.source_map import SourceMap
 from perfsite.domain.timeline import Dispatches, Timeline
-from perfsite.domain.timings import Averages, Timings
+from perfsite.domain.timings import Averages, Floats, Timings
 
 
 class InputError(Exception):
@@ -36,10 +36,16 @@ class Capture:
     runtime: str
     graph: Graph = field(default_factory=Graph)
     timings: Timings | None = None
+    of_kernels: bool = False  # its nodes are GPU kernels, not a model's nodes
+    label: str | None = None  # what the file calls it
+    rank: int | None = None  # of its process, in a distributed job
+    world_size: int | None = None
     inspected: bool = False  # the graph comes from the engine itself, not just from a list of times
     partition: int = 0  # its place among the engines that a model was split into
     averages: Averages | None = None
     benchmark: Benchmark | None = None
+    unprofiled: Floats | None = None  # latencies with the profiler off
+    series: str | None = None  # shared by repeats that were recorded together
     timeline: Timeline | None = None
     dispatches: Dispatches | None = None  # linking turns these into a timeline
     source: SourceMap | None = None

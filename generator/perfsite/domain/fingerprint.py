@@ -19,6 +19,7 @@ class Role(StrEnum):
     BUILD_FACTS = "build-facts"
     DEVICE_FACTS = "device-facts"
     SEVERAL = "several"  # more than one recording, so it pairs with nothing
+    KERNELS = "kernels"  # GPU work by itself, which needs no other file
     OP_COUNTS = "op-counts"
     MODEL = "model"
     NOTES = "notes"

@@ -1,6 +1,6 @@
-"""Work on a device."""
+"""Work on a device, and what the host did to launch it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from perfsite.domain.timings import Floats, Ints
@@ -10,6 +10,33 @@ class Work(IntEnum):
     KERNEL = 0
     COPY = 1
     FILL = 2
+    GRAPH = 3  # the replay of a captured graph whose kernels the file does not list
+
+
+@dataclass(slots=True)
+class Ranges:
+    """Named stretches of host time, which nest within a thread."""
+
+    names: list[str]
+    name: Ints
+    thread: Ints
+    start: Floats
+    duration: Floats
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+
+@dataclass(slots=True)
+class Host:
+    """`launch` and `thread` run parallel to the timeline's rows."""
+
+    launch: Floats  # NaN if the file lacks it; -inf if that is because it preceded the capture
+    thread: Ints  # or -1
+    process: Ints  # of each thread
+    operators: Ranges
+    annotations: Ranges
+    modules: Ranges
 
 
 @dataclass(slots=True)
@@ -27,6 +54,13 @@ class Timeline:
     node: Ints  # the node that launched it, or -1
     iteration: Ints  # or -1
     host_clock: bool  # whether starts can be set against the host's
+    host: Host | None = None
+    device_names: dict[int, str] = field(default_factory=dict)
+    averaged: bool = False  # it is one step, with each time a mean over several runs
+    set_aside: int = 0  # events whose times are impossible
+
+    def __len__(self) -> int:
+        return len(self.name)
 
 
 @dataclass(slots=True)

@@ -65,4 +65,5 @@ class Averages:
     mean: Floats
     median: Floats
     summed: bool = False  # `mean` holds totals over an unknown number of runs
+    calls: Ints | None = None  # behind each total
     omits_idle: bool = False  # a node that is not listed took no time

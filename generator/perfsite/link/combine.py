@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 def combine(main: Capture, others: list[Capture]) -> Capture:
     """Where two files give the same thing, the earlier one counts."""
+    if main.of_kernels:
+        return main
     parts = [main, *others]
     graphs = sorted(parts, key=lambda part: (not part.inspected, not part.graph.nodes))
     whole = replace(

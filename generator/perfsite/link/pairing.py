@@ -21,6 +21,7 @@ FAMILIES = (
         Role.BUILD_FACTS, Role.DEVICE_FACTS,
     ),
     (Role.SEVERAL,),
+    (Role.KERNELS,),
 )  # fmt: skip
 _OVERRULE = "To pair files anyway, list them under [[recording]] in perfsite.toml."
 

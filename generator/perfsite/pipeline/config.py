@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 
@@ -26,6 +26,21 @@ class Device(msgspec.Struct, forbid_unknown_fields=True):
     name: str = ""
 
 
+class Compare(msgspec.Struct, forbid_unknown_fields=True):
+    baseline: str
+    candidates: Annotated[list[str], msgspec.Meta(min_length=1)]
+
+
+class Repeats(msgspec.Struct, forbid_unknown_fields=True):
+    recordings: str | Annotated[list[str], msgspec.Meta(min_length=1)]
+
+
+class Budget(msgspec.Struct, forbid_unknown_fields=True):
+    recordings: str
+    latency_ms: Annotated[float, msgspec.Meta(gt=0, le=1e12)]
+    statistic: Literal["median", "p90", "p95", "p99"] = "median"
+
+
 class Config(msgspec.Struct, kw_only=True):
     title: str | None = None
     theme: str | None = None  # made absolute on loading
@@ -34,6 +49,14 @@ class Config(msgspec.Struct, kw_only=True):
     names: dict[str, str] = {}
     recording: list[Recording] = []
     device: list[Device] = []
+    baseline: str | list[str] = []
+    compare: list[Compare] = []
+    repeats: list[Repeats] = []
+    budget: list[Budget] = []
+
+
+def listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
 
 
 def locate(given: Path | None, inputs: list[Path]) -> Path | None:

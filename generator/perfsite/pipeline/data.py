@@ -10,10 +10,16 @@ import msgspec
 
 from perfsite.pipeline import naming
 from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.output import MANIFEST
 from perfsite.schema import FORMAT, Entry, Index, Model, OpCounts, Recording
 
 INDEX = "index.json"
-Section: TypeAlias = Literal["recordings", "models", "op_counts"]
+Section: TypeAlias = Literal["recordings", "models", "op_counts", "comparisons"]
+_SHAPES: dict[Section, type[Recording | Model | OpCounts]] = {
+    "recordings": Recording,
+    "models": Model,
+    "op_counts": OpCounts,
+}
 T = TypeVar("T")
 
 
@@ -43,6 +49,7 @@ class Data:
             "recordings": index.recordings,
             "models": index.models,
             "op_counts": index.op_counts,
+            "comparisons": index.comparisons,
         }[section]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
@@ -52,66 +59,89 @@ class Data:
 
 class _Header(msgspec.Struct):
     format: int
+    inputs: list[object] | None = None
 
 
 def load(folders: Sequence[Path]) -> Data:
-    """One or more data folders, or sites, as one.
+    """One or more data folders, or sites, as one. Comparisons are left to be made again.
 
     Paths stay as they are unless two folders use one for different files. Then each folder's name leads.
     """
     found = list({(f := _data_folder(given)).resolve(): f for given in folders}.values())
     if not found:
         raise PerfsiteError("Name at least one folder of intermediate JSON.")
-    indexes = [_index(folder) for folder in found]
+    parts = [_read(folder) for folder in found]
     digests: dict[str, str | None] = {}
     clash = any(
         digests.setdefault(item.path, item.sha256) != item.sha256
-        for index in indexes
-        for item in index.inputs
+        for part in parts
+        for item in part.index.inputs
     )
     places = [Path(os.path.abspath(folder)) for folder in found]  # noqa: PTH100
     leads = [label.removesuffix("/data") + "/" if clash else "" for label in naming.labels(places)]
-    title = next((index.title for index in indexes if index.title), None)
-    data = Data(Index(format=FORMAT, generator=indexes[0].generator, title=title))
-    for folder, index, lead in zip(found, indexes, leads, strict=True):
-        _merge(data, folder, index, lead)
+    title = next((part.index.title for part in parts if part.index.title), None)
+    data = Data(Index(format=FORMAT, generator=parts[0].index.generator, title=title))
+    for folder, part, lead in zip(found, parts, leads, strict=True):
+        _merge_settings(data.index, part.index, lead)
+        merge(data, part, lead, naming.printable(folder.resolve().name))
     data.index.inputs = sorted(
         {i.path: i for i in data.index.inputs}.values(), key=lambda i: naming.natural(i.path)
     )
     data.index.notes = list({note.path: note for note in data.index.notes}.values())
-    for entries in (data.index.recordings, data.index.models):
-        entries.sort(key=lambda entry: naming.natural(entry.id))
+    for entries in (data.index.recordings, data.index.models, data.index.op_counts):
+        entries.sort(key=lambda entry: (entry.external, naming.natural(entry.id)))
     return data
 
 
-def _merge(data: Data, folder: Path, index: Index, lead: str) -> None:
-    data.index.inputs += [msgspec.structs.replace(i, path=lead + i.path) for i in index.inputs]
-    data.index.peaks += [peaks for peaks in index.peaks if peaks not in data.index.peaks]
-    data.index.notes += [msgspec.structs.replace(n, path=lead + n.path) for n in index.notes]
-    sections: tuple[tuple[Section, list[Entry], type[Recording | Model | OpCounts]], ...]
-    sections = (
-        ("recordings", index.recordings, Recording),
-        ("models", index.models, Model),
-        ("op_counts", index.op_counts, OpCounts),
-    )
-    for section, entries, shape in sections:
+def merge(data: Data, other: Data, lead: str, name: str) -> list[Entry]:
+    """Adds another's documents, with `lead` before their paths. `name` settles a clash of ids."""
+    added = []
+    for section in _SHAPES:
         known = {entry.id: entry for entry in data.entries(section)}
-        for entry in entries:
-            path = folder / entry.data
-            if not path.resolve().is_relative_to(folder.resolve()):
-                raise PerfsiteError(f"{folder / INDEX}: {entry.data} leads outside the folder.")
-            document, identity = _bytes(path), lead + entry.id
-            _decode(path, document, shape)
+        for entry in other.entries(section):
+            document, identity = other.documents[entry.data], lead + entry.id
             if identity in known and data.documents[known[identity].data] == document:
                 continue
             if identity in known:  # the same file, analysed with other options
-                identity = f"{naming.printable(folder.resolve().name)}/{identity}"
+                identity = f"{name}/{identity}"
             title = identity.removesuffix(entry.id) + (entry.title or entry.id)
-            added = data.add(
-                section, identity, [lead + source for source in entry.sources], document, title
-            )
+            new = data.add(section, identity, [lead + s for s in entry.sources], document, title)
             links = (entry.model, entry.optimized, entry.recording)
-            added.model, added.optimized, added.recording = (link and lead + link for link in links)
+            new.model, new.optimized, new.recording = (link and lead + link for link in links)
+            new.external = entry.external
+            added.append(new)
+    repeats = [[lead + pattern for pattern in patterns] for patterns in other.index.repeats]
+    data.index.repeats += [patterns for patterns in repeats if patterns not in data.index.repeats]
+    return added
+
+
+def _merge_settings(index: Index, other: Index, lead: str) -> None:
+    replace = msgspec.structs.replace
+    index.inputs += [replace(item, path=lead + item.path) for item in other.inputs]
+    index.notes += [replace(note, path=lead + note.path) for note in other.notes]
+    index.peaks += [peaks for peaks in other.peaks if peaks not in index.peaks]
+    index.ties += [tie for tie in other.ties if tie not in index.ties]
+    index.budgets += [budget for budget in other.budgets if budget not in index.budgets]
+
+
+def _read(folder: Path) -> Data:
+    data = Data(_index(folder))
+    for section, shape in _SHAPES.items():
+        for entry in data.entries(section):
+            path = folder / entry.data.replace("\0", "")
+            if not path.resolve().is_relative_to(folder.resolve()):
+                raise PerfsiteError(f"{folder / INDEX}: {entry.data} leads outside the folder.")
+            data.documents[entry.data] = _bytes(path)
+            _decode(path, data.documents[entry.data], shape)
+    return data
+
+
+def is_saved(given: Path) -> bool:
+    """Whether it is the output of build or analyze, and not raw inputs."""
+    try:
+        return _decode(given, _bytes(_data_folder(given) / INDEX), _Header).inputs is not None
+    except PerfsiteError:
+        return any((folder / MANIFEST).is_file() for folder in (given, given / "data"))
 
 
 def _data_folder(given: Path) -> Path:

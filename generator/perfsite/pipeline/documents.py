@@ -5,6 +5,7 @@ from os.path import commonprefix
 
 import msgspec
 
+from perfsite.analysis.choice import Choice
 from perfsite.domain import Role
 from perfsite.link.models import Ran
 from perfsite.link.pairing import Group, Links
@@ -19,6 +20,10 @@ _READ_BYTES_PER_SECOND = 40e6
 _SECONDS_PER_TASK = 0.03
 _SECONDS_PER_MODEL_NODE = 2e-4
 _SECTIONS: dict[Role, Section] = {Role.MODEL: "models", Role.OP_COUNTS: "op_counts"}
+
+
+class _Label(msgspec.Struct):
+    label: str | None = None
 
 
 def read(
@@ -36,7 +41,7 @@ def read(
         models = [copies[0] for copies in (ran.source, ran.optimized) if copies and ran.source]
         return tasks.Task(
             tuple((sources[f.path], f) for f in files),
-            options.warmup,
+            Choice(options.warmup, options.step, options.device),
             tuple((sources[f.path], f) for f in models),
         )
 
@@ -77,6 +82,8 @@ def _store(
         entry = data.add(
             section, paths[0] if number == 1 else f"{paths[0]}#{number}", paths, document
         )
+        if len(done.documents) > 1 and (label := msgspec.json.decode(document, type=_Label).label):
+            entry.title = label
         if number == 1 and done.tied and ran.source:
             entry.model = ran.source[0].path
             entry.optimized = ran.optimized[0].path if ran.optimized else None

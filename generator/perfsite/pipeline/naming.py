@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from perfsite.schema import Entry
 
 _ENDINGS = re.compile(
-    r"([._](graph|layers|layer_information|engine_info|profile|timing))?\.(json|onnx|log|txt|trace)(\.(gz|zst))?$",
+    r"([._](graph|layers|layer_information|engine_info|profile|timing))?\.(json|onnx|log|txt|trace|sqlite|csv)(\.(gz|zst))?$",
     re.IGNORECASE,
 )
 _GENERIC = ("profile", "layers", "graph", "trace")
@@ -43,7 +43,9 @@ def labels(paths: Sequence[Path]) -> list[str]:
 def file_stem(identity: str) -> str:
     """Safe on every file system and in a URL. The hash keeps apart ids that look alike."""
     plain = (
-        unicodedata.normalize("NFKD", _ENDINGS.sub("", identity)).encode("ascii", "ignore").decode()
+        unicodedata.normalize("NFKD", _ENDINGS.sub("", identity.rpartition(" -> ")[2]))
+        .encode("ascii", "ignore")
+        .decode()
     )
     slug = re.sub(r"[^a-z0-9]+", "-", plain.lower())[-60:].strip("-")
     digest = hashlib.sha256(identity.encode()).hexdigest()[:10]
@@ -51,8 +53,14 @@ def file_stem(identity: str) -> str:
 
 
 def give_titles(entries: Sequence[Entry]) -> None:
-    """The id without its endings and a generic last part, unless two would then be the same."""
-    short = [_short(entry.id) for entry in entries]
+    """The id without its endings and a generic last part, unless two would then be the same.
+
+    An entry that already has a title is one of several in its file.
+    """
+    short = [
+        f"{_short(entry.sources[0])}: {entry.title}" if entry.title else _short(entry.id)
+        for entry in entries
+    ]
     counts = Counter(short)
     for entry, title in zip(entries, short, strict=True):
         entry.title = title if counts[title] == 1 else entry.id

@@ -19,6 +19,12 @@ class Options:
     config: Path | None = None
     force: bool = False
     max_file_size: float | None = None  # GiB
+    baseline: Path | None = None
+    fail_on_regression: bool = False
+    max_slowdown: float | None = None  # percent
+    summary: Path | None = None  # where to write the comparisons as Markdown
+    step: int | None = None
+    device: int | None = None
     progress: Progress = lambda stage, done, total: None
 
     def __post_init__(self) -> None:
@@ -28,3 +34,5 @@ class Options:
             raise PerfsiteError("--jobs must be 1 or more.")
         if self.max_file_size is not None and not 0 < self.max_file_size < math.inf:
             raise PerfsiteError("--max-file-size must be a number of GiB above 0.")
+        if self.max_slowdown is not None and not 0 <= self.max_slowdown < math.inf:
+            raise PerfsiteError("--max-slowdown must be a percentage, 0 or more.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfsite.schema import Input
+from perfsite.schema import Entry, Input
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,9 @@ class Result:
     recordings: Sequence[str]  # ids
     models: Sequence[str]
     files: int  # how many were written
+    comparisons: Sequence[Entry] = ()  # each has baseline, candidate, verdict and data
+    failures: Sequence[str] = ()  # of gates and budgets, a sentence each
+    remarks: Sequence[str] = ()  # about settings that fit no input
 
     @property
     def problems(self) -> list[Input]:
@@ -33,7 +36,8 @@ class PerfsiteError(Exception):
 class GateError(PerfsiteError):
     """A requested check failed. The output was written all the same."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, strict: bool = True) -> None:
         names = ", ".join(item.path for item in result.problems[:5])
-        super().__init__(f"Some inputs are partial or failed: {names}", result.inputs)
+        faults = [f"Some inputs are partial or failed: {names}"] * bool(strict and names)
+        super().__init__(" ".join([*result.failures, *faults]), result.inputs)
         self.result = result

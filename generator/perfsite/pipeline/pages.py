@@ -10,9 +10,12 @@ from perfsite.pipeline import schedule
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
 from perfsite.relate import op_stats, overlay
-from perfsite.render import site
+from perfsite.render import site, site_plan
 from perfsite.render.errors import RenderError
+from perfsite.render.site_plan import Job
 from perfsite.schema import Entry, Model, OpCounts, Recording
+from perfsite.schema.comparison import Comparison
+from perfsite.schema.relations import Relations
 
 _BYTES_PER_SECOND = 8e6
 _SECONDS_PER_PAGE = 0.02
@@ -25,12 +28,16 @@ class Done:
     fault: str | None = None
 
 
-def files(data: Data, theme: Path | None, options: Options) -> Iterator[site.File]:
+def files(
+    data: Data, relations: Relations, theme: Path | None, options: Options
+) -> Iterator[site.File]:
     """An input whose page cannot be drawn is marked partial in the index."""
-    plan = site.plan(data.index, data.documents, theme)
+    plan = site_plan.plan(data.index, data.documents, relations, theme)
     yield from site.shared_files(plan)
     costs = [
-        _SECONDS_PER_PAGE + (4 * len(j.model) + len(j.recording)) / _BYTES_PER_SECOND
+        _SECONDS_PER_PAGE
+        + (4 * len(j.model) + len(j.recording) + 4 * sum(map(len, j.comparisons)))
+        / _BYTES_PER_SECOND
         for j in plan.jobs
     ]
     cards, counted = [], witnesses(data, counts_only=True)
@@ -46,16 +53,21 @@ def files(data: Data, theme: Path | None, options: Options) -> Iterator[site.Fil
     yield from site.other_pages(plan, list(filter(None, cards)), op_stats.tables(counted))
 
 
-def run(job: site.Job) -> Done:
+def run(job: Job) -> Done:
     """A document that cannot be drawn gets a page that says so, and stops no other."""
     try:
+        if job.comparisons or job.family:
+            docs = [msgspec.json.decode(doc, type=Comparison) for doc in job.comparisons]
+            return Done(site.comparison_page(job, docs), None)
         recording = msgspec.json.decode(job.recording, type=Recording) if job.recording else None
         model = msgspec.json.decode(job.model, type=Model) if job.model else None
         if model and recording:
             model = overlay.measured(model, recording, with_times=True)
         doc = model or recording
         assert doc is not None
-        witness = op_stats.witness(job.entry, doc) if job.is_listed else None
+        witness = (
+            op_stats.witness(job.entry, doc) if job.is_listed and not job.entry.external else None
+        )
         return Done(site.entry_page(job, doc, recording), witness)
     except RenderError:
         raise
@@ -63,11 +75,11 @@ def run(job: site.Job) -> Done:
         return _undrawn(job, f"{type(error).__name__}: {error}")
 
 
-def died(job: site.Job) -> Done:
+def died(job: Job) -> Done:
     return _undrawn(job, "the process died, perhaps for lack of memory")
 
 
-def _undrawn(job: site.Job, cause: str) -> Done:
+def _undrawn(job: Job, cause: str) -> Done:
     message = f"Its page cannot be drawn ({cause}). Try --jobs 1, or report this as a bug."
     return Done(site.undrawn_page(job, message), None, message)
 

@@ -11,6 +11,7 @@ import msgspec
 from perfsite import readers
 from perfsite.analysis import model as model_analysis
 from perfsite.analysis import recording as recording_analysis
+from perfsite.analysis.choice import Choice
 from perfsite.domain import Capture, Fingerprint, InputError, Model, OpCounts, Outline, Role
 from perfsite.link import source_map
 from perfsite.link.combine import combine
@@ -35,14 +36,14 @@ class Task:
     """The files of one recording or model, the main one first."""
 
     files: tuple[tuple[Source, Fingerprint], ...]
-    warmup: int | None
+    choice: Choice
     models: tuple[tuple[Source, Fingerprint], ...] = ()  # the source, then the optimised graph
 
     @property
     def key(self) -> str:
         """The result depends on nothing else: no path or name of a file reaches it."""
         parts = [
-            self.warmup,
+            self.choice,
             *((file.kind, file.digest) for _, file in (*self.files, *self.models)),
         ]
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
@@ -118,8 +119,8 @@ def run(task: Task) -> Done:
         with guarded(main):
             capture = combine(first, [other[0] for other in parts[1:]])
             tied = _tied(capture, task, main) if task.models else None
-            documents = [tied or recording_analysis.analyze(capture, task.warmup)]
-            documents += [recording_analysis.analyze(combine(c, []), task.warmup) for c in rest]
+            documents = [tied or recording_analysis.analyze(capture, task.choice)]
+            documents += [recording_analysis.analyze(combine(c, []), task.choice) for c in rest]
             done.documents, done.tied = list(map(msgspec.json.encode, documents)), tied is not None
     return done
 
@@ -129,7 +130,7 @@ def _tied(capture: Capture, task: Task, verdict: Verdict) -> Recording | None:
     with guarded(attempt := Verdict()):
         model, *optimized = (onnx_model.read(source) for source, _ in task.models)
         return recording_analysis.analyze(
-            source_map.tie(capture, model, next(iter(optimized), None)), task.warmup
+            source_map.tie(capture, model, next(iter(optimized), None)), task.choice
         )
     verdict.messages.append(f"It could not be tied to its model. {attempt.messages[0]}")
     return None

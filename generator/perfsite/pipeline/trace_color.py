@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfsite.analysis import recording
+from perfsite.analysis.choice import Choice
 from perfsite.analysis.node_colors import node_colors
 from perfsite.domain import Role
 from perfsite.link.combine import combine
@@ -30,7 +31,7 @@ def write(
         else []
     )
     capture = combine(host, gpu)
-    doc = recording.analyze(capture, warmup)
+    doc = recording.analyze(capture, Choice(warmup))
     colors = node_colors(capture, doc, last)
     if not colors:
         raise PerfsiteError(

@@ -1,12 +1,14 @@
 """The formats that perfsite reads. A new one is a module here and a line in READERS."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from perfsite.domain import Capture, InputError, Model, OpCounts, Outline, Role
 from perfsite.readers import json_document, limits, op_counts
+from perfsite.readers.gpu import kineto, nsys_csv, nsys_sqlite, timeline_json
 from perfsite.readers.onnx import model as onnx_model
 from perfsite.readers.onnx import wire as onnx_wire
 from perfsite.readers.ort import profile as ort_profile
@@ -34,6 +36,14 @@ READERS = (
         "onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read, onnx_model.outline
     ),
     Reader(
+        "nsys-sqlite",
+        "Nsight Systems export",
+        Role.KERNELS,
+        nsys_sqlite.sniff,
+        nsys_sqlite.read,
+        confirm=nsys_sqlite.is_export,
+    ),
+    Reader(
         "ort-console",
         "Browser log with profile",
         Role.PROFILE,
@@ -50,6 +60,8 @@ READERS = (
         ort_profile.read,
         ort_profile.outline,
     ),
+    Reader("kineto", "PyTorch trace", Role.KERNELS, kineto.sniff, kineto.read),
+    Reader("timeline", "Kernel timeline", Role.KERNELS, timeline_json.sniff, timeline_json.read),
     Reader(
         "webgpu-console",
         "Browser log of GPU times",
@@ -93,16 +105,36 @@ READERS = (
     Reader("trt-times", "TensorRT query times", Role.QUERIES, times.sniff, times.read),
     Reader("trex-metadata", "TREx metadata", Role.SUMMARY, trex.sniff, trex.read, trex.outline),
     Reader("trtexec-log", "trtexec log", Role.RUN_LOG, log.sniff, log.read, log.outline),
+    Reader(
+        "nsys-trace",
+        "Nsight Systems GPU trace",
+        Role.KERNELS,
+        nsys_csv.is_trace,
+        nsys_csv.read_trace,
+    ),
+    Reader(
+        "nsys-summary",
+        "Nsight Systems kernel summary",
+        Role.KERNELS,
+        nsys_csv.is_summary,
+        nsys_csv.read_summary,
+    ),
     Reader("op-counts", "Op counts", Role.OP_COUNTS, op_counts.sniff, op_counts.read),
 )
 BY_KIND = {reader.kind: reader for reader in READERS}
 
+_NSYS_REPORT = (
+    "Only nsys can read its own reports. Export it first: nsys export --type sqlite {name}"
+)
 _FOREIGN = (
-    (rb"\ASQLite format 3", "an SQLite database"),
-    (rb"\APK\x03\x04|\A.{257}ustar", "an archive; unpack it first"),
-    (rb'"traceEvents"|"schemaVersion"', "a PyTorch or Chrome trace"),
-    (rb'"timeline"\s*:\s*\[', "a kernel timeline"),
-    (rb"Duration \(\w+\),|Total Time \(\w+\),", "an Nsight Systems report"),
+    (rb"\ANVIDIA Tegra Profiler Report", _NSYS_REPORT),
+    (rb"\ASQLite format 3", "It is an SQLite database, but not from Nsight Systems."),
+    (rb"\APK\x03\x04|\A.{257}ustar", "It is an archive; unpack it first."),
+    (rb'"traceEvents"', "It is a Chrome trace, but not from PyTorch or ONNX Runtime."),
+    (
+        rb"Duration \(\w+\),|Total Time \(\w+\),",
+        "Of the reports of nsys stats, only cuda_gpu_trace and cuda_gpu_kern_sum are read.",
+    ),
 )
 
 
@@ -133,10 +165,11 @@ def identify(source: Source) -> Reader | None:
 
 
 def why_skipped(source: Source) -> str:
-    what = _foreign(source.head())
-    return (
-        f"This version does not read {what}." if what else "It is in no format that perfsite reads."
+    name = PurePosixPath(source.name).name
+    reason = (
+        _NSYS_REPORT if name.lower().endswith((".nsys-rep", ".qdrep")) else _foreign(source.head())
     )
+    return (reason or "It is in no format that perfsite reads.").format(name=shlex.quote(name))
 
 
 def _foreign(head: bytes) -> str | None:

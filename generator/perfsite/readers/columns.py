@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from perfsite.domain import Floats
 
@@ -40,3 +41,11 @@ class Table:
     def __getitem__(self, column: str) -> Floats:
         cells = np.frombuffer(self._cells, dtype=np.float64)
         return cells[self._columns.index(column) :: len(self._columns)]
+
+    def columns(self) -> list[Floats]:
+        return [self[column] for column in self._columns]
+
+    def add_columns(self, *columns: ArrayLike) -> None:
+        """Many rows at once. A single number stands for a whole column."""
+        cells = np.stack(np.broadcast_arrays(*columns), axis=1).astype(np.float64)
+        self._cells.frombytes(cells.tobytes())

@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import io
+import shutil
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -38,6 +40,18 @@ class Source:
                 raise _too_large(self.limit)
             else:
                 yield file
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """A file with the decoded bytes, for a library that cannot read a stream."""
+        with self.open() as stream:
+            if stream.seekable():
+                yield self.location
+                return
+            with tempfile.TemporaryDirectory(prefix="perfsite-") as folder:
+                with (path := Path(folder) / "input").open("wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+                yield path
 
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         with self.open() as stream:

@@ -9,6 +9,7 @@ from typing import get_args
 
 import msgspec
 
+from perfsite.relate import sets
 from perfsite.schema import Entry, Model, OpCount, OpCounts, Recording, has_device_times
 from perfsite.schema.op_stats import Counted, OpTable, OpTotal, Unit
 
@@ -26,6 +27,8 @@ class Witness:
 
 
 def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
+    if isinstance(doc, Recording) and doc.profiler == "kernels":
+        return None
     path, name = PurePosixPath(entry.id), entry.title or entry.id
     unit: Unit
     near: tuple[str, ...] = ()
@@ -110,23 +113,8 @@ def tables(witnesses: Iterable[Witness]) -> list[OpTable]:
 def _by_model(witnesses: list[Witness]) -> list[list[Witness]]:
     """Joins those that share a key. A graph belongs to the counts in the folder beside it."""
     known = {key for item in witnesses for key in item.keys}
-    leader = list(range(len(witnesses)))
-
-    def root(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = leader[leader[index]]
-            index = leader[index]
-        return index
-
-    first: dict[str, int] = {}
-    for index, item in enumerate(witnesses):
-        for key in (*item.keys, *[key for key in item.near if key in known][:1]):
-            one, other = sorted((root(index), root(first.setdefault(key, index))))
-            leader[other] = one
-    groups: dict[int, list[Witness]] = defaultdict(list)
-    for index, item in enumerate(witnesses):
-        groups[root(index)].append(item)
-    return list(groups.values())
+    keys = ((*item.keys, *[key for key in item.near if key in known][:1]) for item in witnesses)
+    return [[witnesses[index] for index in group] for group in sets.connected(keys)]
 
 
 def _totals(models: Sequence[Counted]) -> list[OpTotal]:

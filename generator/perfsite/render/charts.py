@@ -7,6 +7,7 @@ from typing import Any
 from perfsite.render import specs, words
 from perfsite.render.view import Chart
 from perfsite.schema import Model, Point, Recording, Rollup, has_device_times
+from perfsite.schema.classes import CLASSES
 from perfsite.schema.units import duration, fitting_unit, percent, plural
 
 _BARS = 10
@@ -20,7 +21,7 @@ def color(name: str) -> str:
 
 def class_legend(classes: Iterable[str]) -> list[tuple[str, str]]:
     present = set(classes)
-    return [(f"class-{name}", label) for name, label in words.CLASSES.items() if name in present]
+    return [(f"class-{name}", label) for name, label in CLASSES.items() if name in present]
 
 
 def bars(
@@ -30,17 +31,23 @@ def bars(
     legend: list[tuple[str, str]],
     paired: bool = False,
 ) -> Chart:
+    height = len({row["label"] for row in apart(rows)}) * (38 if paired else 24)
+    return Chart(label, specs.bars(axis, paired) | {"height": height}, rows, legend)
+
+
+def apart(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Trailing spaces, which are not drawn, keep equal labels apart and __proto__ an ordinary key."""
     seen = Counter[tuple[str, str]]()
     for row in rows:
         seen[key := (row["label"], row.get("series", ""))] += 1
         row["label"] += " " * seen[key]
-    height = len({row["label"] for row in rows}) * (38 if paired else 24)
-    return Chart(label, specs.bars(axis, paired) | {"height": height}, rows, legend)
+    return rows
 
 
 def main_rollup(doc: Recording | Model) -> str:
-    """Layers go by type, since each generated kernel has an op of its own."""
+    """Layers go by type and kernels by class, since each generated one has a name of its own."""
+    if isinstance(doc, Recording) and doc.profiler == "kernels":
+        return "class"
     return "type" if "type" in doc.rollups else "op"
 
 
@@ -71,16 +78,17 @@ def time_by_op(doc: Recording | Model, time_label: str) -> Chart:
                     text,
                     shade,
                     f"{name}: {text}",
-                    plural(op.nodes, "layer" if by == "type" else "node"),
+                    plural(op.nodes, {"type": "layer", "class": "kernel"}.get(by, "node")),
                 )
                 | {"series": name}
             )
     legend = (
         [("accent", "GPU time"), ("idle", "Host time")]
         if paired
-        else class_legend(o.op_class for o in ops)
+        else class_legend(o.op_class for o in ops if by != "class")
     )
-    per = "" if isinstance(doc, Recording) and doc.time_basis == "total" else " per iteration"
+    per = f" per {words.iteration(doc)}" if isinstance(doc, Recording) else " per iteration"
+    per *= not (isinstance(doc, Recording) and doc.time_basis == "total")
     axis = f"{'Time' if paired else time_label}{per} ({unit})"
     return bars(f"Time by {by}", axis, rows, legend, paired)
 
@@ -119,7 +127,7 @@ def _top(ops: list[Rollup]) -> list[Rollup]:
 
 
 def _bar(by: str, op: Rollup, value: float, text: str, shade: str, *tip: str) -> dict[str, Any]:
-    label = op.key or "Unknown"
+    label = words.op_class(op.key or "Unknown") if by == "class" else op.key or "Unknown"
     link = words.link(show=f"{by}:{op.key or ''}") if op.members else None
     return {
         "label": label,
@@ -139,16 +147,18 @@ def latency_series(doc: Recording) -> Chart:
     middle = doc.latency_us.median if doc.latency_us else values[len(values) // 2]
     logarithmic = values[0] > 0 and values[-1] > _LOG_ABOVE * middle
     unit, factor = fitting_unit(middle if logarithmic else values[-1])
-    what = "Latency" if measured else "Sum of nodes"
+    what = "Step time" if doc.trace else "Latency" if measured else "Sum of nodes"
+    turn = words.iteration(doc)
     rows, legend = [], {}
     for point, value in points:
         shade, label = _point_style(doc, point)
         legend[shade] = label
-        tip = [f"Iteration {point.index + 1:,}", f"{what}: {duration(value)}", label]
+        number = point.index + 1 if point.number is None else point.number
+        tip = [f"{turn.capitalize()} {number:,}", f"{what}: {duration(value)}", label]
         tip += [f"Inputs: {point.inputs}"] if point.inputs and point.inputs != label else []
         tip += [f"Thread {point.thread + 1}"] if (doc.iterations.threads or 0) > 1 else []
         rows.append({
-            "index": point.index + 1,
+            "index": number,
             "value": value / factor,
             "color": color(shade),
             "symbol": {"warmup": "diamond", "failed": "triangle-down"}.get(point.state, "circle"),
@@ -158,10 +168,15 @@ def latency_series(doc: Recording) -> Chart:
     rows[0]["median"] = middle / factor
     axis = f"{what} ({unit}{', log scale' if logarithmic else ''})"
     spec = specs.series(
-        axis, logarithmic, not doc.shapes and len(points) <= 200, min(len(points), 8), measured
+        axis,
+        turn.capitalize(),
+        logarithmic,
+        not doc.shapes and len(points) <= 200,
+        min(len(points), 8),
+        measured,
     )
     keys = [*legend.items(), *([("median", "Median")] if measured else [])]
-    return Chart(f"{what} by iteration", spec, rows, keys)
+    return Chart(f"{what} by {turn}", spec, rows, keys)
 
 
 def _point_style(doc: Recording, point: Point) -> tuple[str, str]:

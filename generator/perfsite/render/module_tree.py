@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from perfsite.schema import Node, main_class
+from perfsite.schema import Launcher, Node, main_class
 
 _NO_MODULE = "(no module)"
 
@@ -51,6 +51,23 @@ def breakdown(nodes: list[Node], time_label: str, noun: str) -> Breakdown | None
     return Breakdown(
         list(columns), tree([n.module for n in nodes], False), folded, 3 * distinct <= len(modules)
     )
+
+
+def of_launchers(modules: list[Launcher], time_label: str) -> Breakdown | None:
+    """A module's leaf is the kernels that it launches itself."""
+    leaves = [
+        Node(
+            id="", name="own kernels", op=None, op_class=item.op_class, time_us=item.time_us,
+            module=item.name.split("/") if item.name else [],
+        )
+        for item in modules
+    ]  # fmt: skip
+    found = breakdown(leaves, time_label, "kernel")
+    pending = [found.named] if found else []
+    for branch in pending:
+        branch.nodes = [node for leaf in branch.nodes for node in modules[leaf].nodes]
+        pending += branch.children
+    return found and Breakdown(found.measures, found.named, None, False)
 
 
 class _Context(Struct):

@@ -36,6 +36,11 @@ class Nodes:
     items: list[Node]
     noun: str = "node"
     time_label: str = "Time"
+    per: str = " per iteration"  # empty for totals
+
+    @property
+    def calls_label(self) -> str:
+        return "Launches" if self.noun == "kernel" else "Calls"
 
     @property
     def time_us(self) -> float:
@@ -63,17 +68,19 @@ class Selection(Struct):
 def node_table(nodes: Nodes) -> Table:
     host, device = nodes.time_us, nodes.device_us
     loops = any(node.calls not in (None, 0, 1) for node in nodes.items)
+    kernels = nodes.noun == "kernel"
     several = len({node.provider for node in nodes.items}) > 1
     columns = [
         Column("#", "count", "Position in the file or in execution order", minor=True),
         Column(nodes.noun.capitalize(), "name"),
-        Column("Type" if nodes.noun == "layer" else "Op", "op", minor=True),
+        Column({"layer": "Type", "kernel": "Class"}.get(nodes.noun, "Op"), "op", minor=True),
         Column("GPU time", "time", "Median per iteration of the device work it launches"),
         Column("GPU share", "share", minor=True),
-        Column(nodes.time_label, "time", "Per iteration, without the nodes it encloses"),
+        Column(nodes.time_label, "time", f"Own time{nodes.per}"),
         Column("Share", "share", f"Of the sum over all {nodes.noun}s", minor=True),
         Column("Spread", "time", "Interquartile range between iterations", minor=True),
-        Column("Calls", "number", "Per iteration", minor=True),
+        Column(nodes.calls_label, "number", f"Count{nodes.per}", minor=True),
+        Column("Each", "time", "The mean of one launch", minor=True),
         Column("Provider", "text", minor=True),
         Column("Precision", "text", minor=True),
         Column("Output", "code", "Shape of the first output", minor=True),
@@ -91,13 +98,16 @@ def node_table(nodes: Nodes) -> Table:
             [
                 position,
                 node.id,
-                node.kind,
+                words.op_class(node.op_class) if kernels else node.kind,
                 node.device_us,
                 _share(node.device_us, device),
                 node.time_us,
                 _share(node.time_us, host),
                 round(node.spread_us.p75 - node.spread_us.p25, 3) if node.spread_us else None,
                 node.calls if loops else None,
+                round(node.time_us / node.calls, 3)
+                if kernels and node.time_us and node.calls
+                else None,
                 node.provider if several else None,
                 node.dtype,
                 node.outputs[0].dims if node.outputs else None,
@@ -129,7 +139,8 @@ def node_table(nodes: Nodes) -> Table:
 def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str, Table]:
     host, device, count = nodes.time_us, nodes.device_us, len(nodes.items)
     tables = {}
-    for name, label in ROLLUPS.items():
+    labels = {"class": "Class", "op": "Short name"} if nodes.noun == "kernel" else ROLLUPS
+    for name, label in labels.items():
         groups = [g for g in rollups.get(name, []) if g.key or name != "origin"]
         if not groups or (name == "block" and len(groups) == len(rollups.get("module", []))):
             continue
@@ -137,7 +148,7 @@ def rollup_tables(nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -> dict[str
         columns = [
             Column(label, "name"),
             Column(f"{nodes.noun.capitalize()}s", "count"),
-            Column("Calls", "number", "Per iteration", minor=True),
+            Column(nodes.calls_label, "number", f"Count{nodes.per}", minor=True),
             Column("MACs", "amount", "Of the nodes for which they are known", minor=True),
             Column("GPU time", "time"),
             Column("GPU share", "share", minor=True),
@@ -189,21 +200,19 @@ def details(nodes: Nodes) -> list[Detail]:
     host = nodes.time_us
     return [
         Detail(
-            [s for s in _sections(node, nodes.time_label, host) if s[1]],
+            [s for s in _sections(node, nodes, host) if s[1]],
             node.time_us is not None,
         )
         for node in nodes.items
     ]
 
 
-def _sections(
-    node: Node, time_label: str, host: float
-) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    yield "Time per iteration", list(_times(node, time_label, host))
+def _sections(node: Node, nodes: Nodes, host: float) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    yield f"Time{nodes.per}", list(_times(node, nodes.time_label, host))
     layer = node.layer or Layer()
     yield "What it is", _known({
         "Type": node.kind if node.kind != node.op else None,
-        "Op": node.op,
+        "Short name" if nodes.noun == "kernel" else "Op": node.op,
         "Patterns": ", ".join(layer.idioms),
         "Class": words.op_class(node.op_class) if node.op else None,
         "Module": "/".join(node.module),

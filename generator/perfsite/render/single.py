@@ -1,18 +1,27 @@
-"""A recording as one HTML file that works alone."""
+"""A page as one HTML file that works alone."""
+
+from collections.abc import Sequence
 
 from perfsite.render import document
 from perfsite.render.assets import Inlined
-from perfsite.render.pages import recording
+from perfsite.render.pages import comparison, recording
 from perfsite.render.resources import LICENCES
 from perfsite.render.theme import Theme
+from perfsite.render.view import Page
 from perfsite.schema import Entry, Recording
+from perfsite.schema.comparison import Comparison
 
 
 def html(name: str, doc: Recording) -> bytes:
     page = recording.page(name, doc)
-    page.context |= {
-        "entry": Entry(id=name, sources=[name], data=""),
-        "notes": [],
-        "licences": LICENCES.read_text(encoding="utf-8"),
-    }
+    page.context |= {"entry": Entry(id=name, sources=[name], data=""), "notes": [], "related": []}
+    return _inlined(page)
+
+
+def correlation(docs: Sequence[Comparison]) -> bytes:
+    return _inlined(comparison.standalone(docs))
+
+
+def _inlined(page: Page) -> bytes:
+    page.context["licences"] = LICENCES.read_text(encoding="utf-8")
     return document.render(page, Theme(None), Inlined(), None)[0]

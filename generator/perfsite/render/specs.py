@@ -20,7 +20,9 @@ def _base() -> "alt.Chart":
 
 
 def _finish(chart: Any, height: int) -> Spec:
+    """`room` is the container's width, which the page sets. `width` is only what the labels leave."""
     spec: Spec = chart.to_dict(validate=False)
+    spec["params"] = [*spec.get("params", ()), {"name": "room", "value": 600}]
     spec.pop("config", None)
     return spec | {"height": height}
 
@@ -31,26 +33,33 @@ def _fill() -> "alt.Color":
     return alt.Color("color:N", scale=None)
 
 
+def _labels() -> "alt.Y":
+    import altair as alt
+
+    return alt.Y(
+        "label:N",
+        sort=None,
+        title=None,
+        axis=alt.Axis(
+            labelLimit=alt.ExprRef("room * 0.5"),
+            labelExpr="truncate(trim(datum.value), max(17, round(room * 0.062)), 'center')",
+            ticks=False,
+            domain=False,
+            grid=False,
+            labelPadding=8,
+            labelColor="var(--text)",
+            labelFontSize=12,
+        ),
+    )
+
+
 @cache
 def bars(axis: str, paired: bool = False) -> Spec:
     """Rows: label, value, text, color and, if paired, series."""
     import altair as alt
 
     base = _base().encode(
-        y=alt.Y(
-            "label:N",
-            sort=None,
-            title=None,
-            axis=alt.Axis(
-                labelLimit=alt.ExprRef("max(110, width * 0.45)"),
-                ticks=False,
-                domain=False,
-                grid=False,
-                labelPadding=8,
-                labelColor="var(--text)",
-                labelFontSize=12,
-            ),
-        ),
+        y=_labels(),
         x=alt.X(
             "value:Q",
             title=axis,
@@ -68,7 +77,7 @@ def bars(axis: str, paired: bool = False) -> Spec:
 
 
 @cache
-def series(axis: str, logarithmic: bool, joined: bool, count: int, median: bool) -> Spec:
+def series(axis: str, turn: str, logarithmic: bool, joined: bool, count: int, median: bool) -> Spec:
     """Rows: index, value, color, symbol, median."""
     import altair as alt
 
@@ -76,7 +85,7 @@ def series(axis: str, logarithmic: bool, joined: bool, count: int, median: bool)
     y = alt.Y("value:Q", title=axis, scale=scale, axis=alt.Axis(format=_NUMBER, tickCount=5))
     x = alt.X(
         "index:Q",
-        title="Iteration",
+        title=turn,
         scale=alt.Scale(nice=False, zero=False, padding=10),
         axis=alt.Axis(format=",d", tickMinStep=1, tickCount=count, grid=False),
     )
@@ -127,38 +136,111 @@ def histogram(axis: str) -> Spec:
     return _finish(chart, 200)
 
 
-@cache
-def spans(axis: str) -> Spec:
-    """Rows: lane, start, end, color."""
+def _shown(field: str, title: str | None, **axis: Any) -> "alt.X":
+    """An axis over the stretch that the reader has zoomed to, which the page keeps in `shown`."""
     import altair as alt
 
-    zoom = alt.selection_interval(
-        name="zoom", bind="scales", encodings=["x"], zoom="wheel![event.ctrlKey || event.metaKey]"
+    scale = alt.Scale(domain=alt.ExprRef("shown"), nice=False, zero=False)
+    return alt.X(
+        field,
+        title=title,
+        scale=scale,
+        axis=alt.Axis(tickCount=alt.ExprRef("max(2, width / 130)"), **axis),
     )
+
+
+def _zoomable(chart: Any, height: int) -> Spec:
+    import altair as alt
+
+    ranges = (alt.param(name=name, value=[0, 1]) for name in ("shown", "values"))
+    return _finish(chart.add_params(*ranges), height)
+
+
+@cache
+def spans(axis: str | None, margin: int = 0) -> Spec:
+    """Rows: lane, order, start, end, color. With no axis, it lines up with `along` charts."""
+    import altair as alt
+
+    extent: dict[str, Any] = {"minExtent": margin, "maxExtent": margin} if margin else {}
     chart = (
         _base()
         .mark_bar(clip=True, stroke="var(--card)", minBandSize=0)
         .encode(
-            x=alt.X(
+            x=_shown(
                 "start:Q",
-                title=axis,
-                scale=alt.Scale(nice=False),
-                axis=alt.Axis(format=_NUMBER, tickCount=8),
+                axis,
+                format=",.9~r",
+                labels=bool(axis),
+                ticks=bool(axis),
+                domain=bool(axis),
             ),
             x2="end:Q",
             y=alt.Y(
                 "lane:N",
                 sort=alt.EncodingSortField("order", op="min"),
                 title=None,
-                axis=alt.Axis(ticks=False, domain=False, grid=False, labelPadding=8),
+                axis=alt.Axis(ticks=False, domain=False, grid=False, labelPadding=8, **extent),
             ),
             color=_fill(),
             strokeWidth=alt.value(
-                alt.ExprRef("min(0.75, (scale('x', datum.end) - scale('x', datum.start)) / 8)")
+                alt.ExprRef(
+                    "max(0, min(0.75, (scale('x', datum.end) - scale('x', datum.start) - 2) / 8))"
+                )
             ),
         )
     )
-    return _finish(chart.add_params(zoom), 36)
+    return _zoomable(chart, 36)
+
+
+@cache
+def along(axis: str, x_axis: str | None, margin: int, stepped: bool) -> Spec:
+    """Rows: x, value, color, and series for a line or symbol and fill for a point."""
+    import altair as alt
+
+    base = _base().encode(
+        x=_shown("x:Q", x_axis, format=",d", tickMinStep=1, grid=False),
+        y=alt.Y(
+            "value:Q",
+            title=axis,
+            scale=alt.Scale(domain=alt.ExprRef("values"), zero=False, nice=False),
+            axis=alt.Axis(
+                format=_NUMBER, tickCount=4, minExtent=margin - 19, maxExtent=margin - 19
+            ),
+        ),
+    )
+    lines = base.mark_line(
+        clip=True,
+        strokeWidth=1.25,
+        strokeJoin="round",
+        interpolate="step-after" if stepped else "linear",
+    )
+    points = base.mark_point(clip=True, strokeWidth=1.25, opacity=1, size=34).encode(
+        stroke=alt.Stroke("color:N", scale=None),
+        fill=alt.Fill("fill:N", scale=None),
+        shape=alt.Shape("symbol:N", scale=None),
+    )
+    layers = (
+        lines.encode(color=_fill(), detail="series:N").transform_filter("isValid(datum.series)"),
+        points.transform_filter("isValid(datum.symbol)"),
+    )
+    return _zoomable(alt.layer(*layers), 150)
+
+
+@cache
+def ranges(axis: str, zero: bool) -> Spec:
+    """Rows: label, low, high, text, color. One with no length is a tick."""
+    import altair as alt
+
+    base = _base().encode(y=_labels())
+    scale = alt.Scale(zero=zero, nice=False, padding=6)
+    x = alt.X("low:Q", title=axis, scale=scale, axis=alt.Axis(format=_NUMBER, tickCount=4))
+    marks = base.mark_bar(height=alt.RelativeBandSize(0.7), strokeWidth=1.5).encode(
+        x=x, x2="high:Q", color=_fill(), stroke=alt.Stroke("color:N", scale=None)
+    )
+    labels = base.mark_text(align="left", dx=6, color="var(--muted)").encode(
+        x="high:Q", text="text:N"
+    )
+    return _finish(marks + labels, 240)
 
 
 @cache
@@ -247,7 +329,7 @@ def heat_map() -> Spec:
             title=None,
             sort=alt.EncodingSortField("row", op="min"),
             axis=alt.Axis(
-                labelLimit=alt.ExprRef("max(90, width * 0.4)"),
+                labelLimit=alt.ExprRef("max(90, room * 0.3)"),
                 labelPadding=8,
                 grid=True,
                 zindex=0,

@@ -1,78 +1,100 @@
-"""Charts of one iteration: its spans, and the memory in use along it."""
+"""Charts along time: the spans of one iteration or of a whole capture, and the memory in use."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from perfsite.render import specs, words
-from perfsite.render.charts import class_legend, color
+from perfsite.render.charts import class_legend
 from perfsite.render.view import Chart
-from perfsite.schema import Recording, Step
-from perfsite.schema.units import BYTE_UNITS, duration, fitting_unit
+from perfsite.schema import Node, Recording, Step, Strip
+from perfsite.schema.units import BYTE_UNITS, fitting_unit, shortened
 
-_MOST_MARKS = 1500
 _MOST_POINTS = 600
 _NAME_CHARS = 160
+_STEP_SHADES = {"steady": "muted"}
+
+Subject: TypeAlias = tuple[str, str, str | None]  # a name, a colour and a link
 
 
 def spans(doc: Recording, step: Step) -> Chart:
-    unit, factor = fitting_unit(step.duration_us)
-    rows, classes = [], set()
-    for run in _runs(step):
-        longest = max(run, key=lambda i: step.span_us[i])
-        start, end = step.start_us[run[0]], max(step.start_us[i] + step.span_us[i] for i in run)
-        name, op_class, link = _subject(doc, step, longest)
-        tip = [name, f"{duration(step.span_us[longest])}, from {duration(step.start_us[longest])}"]
-        tip += (
-            [f"and {len(run) - 1:,} shorter ones, over {duration(end - start)}"]
-            if len(run) > 1
-            else []
-        )
-        classes.add(op_class)
-        lane = step.lane[longest]
-        rows.append({
-            "lane": step.lanes[lane],
-            "order": lane,
-            "start": round(start / factor, 7),
-            "end": round(end / factor, 7),
-            "color": color(f"class-{op_class}"),
-            "tip": tip,
-            "link": link,
-        })  # fmt: skip
-    # An empty span at the end makes the axis as long as the iteration.
-    rows.append(rows[0] | {"start": step.duration_us / factor, "end": step.duration_us / factor})
-    axis = f"Time from the iteration's start ({unit})"
-    spec = specs.spans(axis) | {"height": 36 * len(step.lanes)}
-    return Chart("Timeline of one iteration", spec, rows, class_legend(classes))
-
-
-def _runs(step: Step) -> Iterator[list[int]]:
-    """Spans one by one, or if there are too many, neighbours too short to see joined into one."""
-    grain = (
-        step.duration_us * len(step.lanes) / _MOST_MARKS * 2 if len(step.lane) > _MOST_MARKS else -1
+    subjects: dict[tuple[int | None, int | None], int] = {}
+    subject = [
+        subjects.setdefault(key, len(subjects)) for key in zip(step.node, step.kernel, strict=True)
+    ]
+    turn = words.iteration(doc)
+    columns = {"lane": step.lane, "start": step.start_us, "span": step.span_us, "subject": subject}
+    named = [_subject(doc, *key) for key in subjects]
+    return _chart(
+        f"Timeline of one {turn}",
+        f"Time from the {turn}'s start",
+        step.lanes,
+        columns,
+        named,
+        step.duration_us,
     )
-    lanes: dict[int, list[int]] = defaultdict(list)
-    for index in sorted(range(len(step.lane)), key=step.start_us.__getitem__):
-        lanes[step.lane[index]].append(index)
-    for members in lanes.values():
-        run = [members[0]]
-        for index in members[1:]:
-            if step.start_us[index] + step.span_us[index] - step.start_us[run[0]] > grain:
-                yield run
-                run = []
-            run.append(index)
-        yield run
 
 
-def _subject(doc: Recording, step: Step, index: int) -> tuple[str, str, str | None]:
-    node_index, kernel_index = step.node[index], step.kernel[index]
-    node = None if node_index is None else doc.nodes[node_index]
-    name, op_class = (node.name, node.op_class) if node else ("", "other")
-    if kernel_index is not None:
-        kernel = doc.kernels[kernel_index]
-        name = kernel.name[:_NAME_CHARS] + (f" ← {name}" if name else "")
-        op_class = "copy" if kernel.kind == "copy" else op_class
-    return name, op_class, words.link(node=node.id) if node else None
+def capture(doc: Recording, strip: Strip) -> Chart:
+    """Steps get a lane above the streams, from their first work to their last."""
+    assert doc.trace
+    steps = [step for step in doc.trace.steps if step.device == doc.trace.device and step.span_us]
+    subjects = [_node(node) for node in doc.nodes]
+    columns = {
+        "lane": [0] * len(steps) + [lane + bool(steps) for lane in strip.lane],
+        "start": [step.start_us for step in steps] + strip.start_us,
+        "span": [step.span_us for step in steps] + strip.span_us,
+        "subject": [*range(len(subjects), len(subjects) + len(steps)), *strip.node],
+        "count": [1] * len(steps) + strip.count,
+    }
+    subjects += [
+        (shortened(s.name, _NAME_CHARS), _STEP_SHADES.get(s.state, "line-strong"), None)
+        for s in steps
+    ]
+    end = max(map(sum, zip(strip.start_us, strip.span_us, strict=True)))
+    lanes = ["Steps"] * bool(steps) + strip.lanes
+    return _chart(
+        "The whole capture", "Time from the first GPU work", lanes, columns, subjects, end
+    )
+
+
+def _chart(
+    label: str,
+    axis: str,
+    lanes: list[str],
+    columns: dict[str, Any],
+    subjects: Sequence[Subject],
+    end: float,
+) -> Chart:
+    unit, factor = fitting_unit(end)
+    spec = specs.spans(f"{axis} ({unit})") | {"height": (36 if len(lanes) < 6 else 22) * len(lanes)}
+    live = {
+        "kind": "spans",
+        "lanes": lanes,
+        "subjects": subjects,
+        "factor": factor,
+        "end": end,
+        **columns,
+    }
+    return Chart(
+        label,
+        spec,
+        [],
+        class_legend(shade.removeprefix("class-") for _, shade, _ in subjects),
+        live,
+    )
+
+
+def _node(node: Node) -> Subject:
+    return shortened(node.id, _NAME_CHARS), f"class-{node.op_class}", words.link(node=node.id)
+
+
+def _subject(doc: Recording, node: int | None, kernel: int | None) -> Subject:
+    name, shade, link = ("", "class-other", None) if node is None else _node(doc.nodes[node])
+    if kernel is not None:
+        work = doc.kernels[kernel]
+        name = (work.short_name or work.name)[:_NAME_CHARS] + (f" ← {name}" if name else "")
+        shade = shade if work.kind == "kernel" else f"class-{work.kind}"
+    return name, shade, link
 
 
 def memory(doc: Recording, step: Step) -> Chart | None:

@@ -22,6 +22,8 @@ CellType: TypeAlias = Literal[
     "number",
     "amount",
     "share",
+    "delta",
+    "change",
 ]
 
 
@@ -72,6 +74,9 @@ class Chart(Struct):
     spec: dict[str, Any]  # Vega-Lite, reading the dataset "rows"
     rows: list[dict[str, Any]]  # `tip` is a row's tooltip and `link` where a click leads
     legend: list[tuple[str, str]] = []  # colour name and label
+    live: dict[str, Any] | None = (
+        None  # in place of rows: what a script makes them from on each zoom
+    )
 
 
 @dataclass(frozen=True, slots=True)

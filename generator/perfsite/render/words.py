@@ -3,22 +3,8 @@
 from urllib.parse import urlencode
 
 from perfsite.schema import Recording, has_device_times
+from perfsite.schema.classes import CLASSES
 
-CLASSES = {
-    "matmul": "Matrix product",
-    "conv": "Convolution",
-    "attention": "Attention",
-    "norm": "Normalisation, softmax",
-    "elementwise": "Elementwise",
-    "reduce": "Reduction, pooling",
-    "movement": "Data movement",
-    "convert": "Type conversion",
-    "copy": "Host/device copy",
-    "compiled": "Compiled subgraph",
-    "control": "Control flow",
-    "function": "Function call",
-    "other": "Other",
-}
 FATES = {
     "kept": "It runs as a node of its own.",
     "fused": "It is fused with others. Products take a fusion's time; with none, all share it.",
@@ -38,12 +24,18 @@ PRECISIONS = {
     }.items()
     for name in names
 }
-_RUNTIMES = {"onnxruntime": "ONNX Runtime", "tensorrt": "TensorRT"}
+_RUNTIMES = {
+    "onnxruntime": "ONNX Runtime",
+    "tensorrt": "TensorRT",
+    "pytorch": "PyTorch",
+    "nsight-systems": "Nsight Systems",
+    "kernel-timeline": "Kernel timeline",
+}
 _TIMES = {"launch": "Host time", "device": "GPU time", "total": "Total time"}
 
 
-def runtime(doc: Recording) -> str:
-    return _RUNTIMES.get(doc.runtime, doc.runtime)
+def runtime(name: str) -> str:
+    return _RUNTIMES.get(name, name)
 
 
 def providers(doc: Recording) -> list[str]:
@@ -67,3 +59,7 @@ def precision_color(name: str | None) -> str:
 def link(**state: str) -> str:
     """A link within the page. The hash holds the selection."""
     return "#" + urlencode(state)
+
+
+def iteration(doc: Recording) -> str:
+    return "step" if doc.profiler == "kernels" else "iteration"

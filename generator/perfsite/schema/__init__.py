@@ -17,12 +17,11 @@ from perfsite.schema.common import (
     main_class,
     precision,
 )
-from perfsite.schema.index import FORMAT, Entry, Index, Input, Note, Peaks, Status
+from perfsite.schema.index import FORMAT, Entry, Index, Input, Limit, Note, Peaks, Status, Tie
 from perfsite.schema.model import Model, OpCount, OpCounts
 from perfsite.schema.recording import (
     Bin,
     Budget,
-    Device,
     Iterations,
     Memory,
     Point,
@@ -33,6 +32,7 @@ from perfsite.schema.recording import (
     State,
     Step,
 )
+from perfsite.schema.trace import Device, Idle, Launcher, StepUsage, Strip, Trace, Usage
 
 __all__ = [
     "FORMAT",
@@ -42,11 +42,14 @@ __all__ = [
     "Device",
     "Entry",
     "Finding",
+    "Idle",
     "Index",
     "Input",
     "Iterations",
     "Kernel",
+    "Launcher",
     "Layer",
+    "Limit",
     "Memory",
     "Model",
     "Node",
@@ -65,7 +68,12 @@ __all__ = [
     "Stats",
     "Status",
     "Step",
+    "StepUsage",
+    "Strip",
     "Tensor",
+    "Tie",
+    "Trace",
+    "Usage",
     "has_device_times",
     "main_class",
     "precision",

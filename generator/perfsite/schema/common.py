@@ -119,6 +119,8 @@ class Kernel(Struct, kw_only=True):
     time_us: float
     calls: float
     nodes: list[str] = []  # ids of the nodes that launch it
+    short_name: str | None = None
+    op_class: str = "other"
 
 
 class Rollup(Struct, kw_only=True):

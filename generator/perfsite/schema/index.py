@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from perfsite.schema.comparison import Verdict
+
 FORMAT = 1
 
 Status: TypeAlias = Literal["ok", "partial", "failed", "skipped"]
@@ -27,6 +29,10 @@ class Entry(Struct, kw_only=True):
     model: str | None = None  # of a recording: the id of the model it ran
     optimized: str | None = None  # and of the optimised graph that was saved from that
     recording: str | None = None  # of a model: the recording that its shapes come from
+    external: bool = False  # it came with --baseline, not from the inputs
+    baseline: list[str] = []  # of a comparison: the ids of each side's recordings
+    candidate: list[str] = []
+    verdict: Verdict | None = None
 
 
 class Note(Struct, kw_only=True):
@@ -44,6 +50,21 @@ class Peaks(Struct, kw_only=True):
     tflops: dict[str, float]  # by precision
 
 
+class Tie(Struct, kw_only=True):
+    """Recordings are named by a file, a folder or a pattern, so that other shards can hold them."""
+
+    baseline: str
+    candidates: list[str] = []  # none: every recording like it
+
+
+class Limit(Struct, kw_only=True):
+    """A latency budget."""
+
+    recordings: str
+    statistic: Literal["median", "p90", "p95", "p99"]
+    latency_us: float
+
+
 class Index(Struct, kw_only=True):
     format: int
     generator: str | None = None
@@ -55,3 +76,6 @@ class Index(Struct, kw_only=True):
     comparisons: list[Entry] = []
     notes: list[Note] = []
     peaks: list[Peaks] = []
+    ties: list[Tie] = []
+    repeats: list[list[str]] = []  # each list names the recordings of one set
+    budgets: list[Limit] = []

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from perfsite.schema.common import Finding, Kernel, Node, Rollup, Stats, Tensor
+from perfsite.schema.trace import Device, Trace
 
 State: TypeAlias = Literal["steady", "warmup", "failed"]
 
@@ -15,6 +16,7 @@ class Point(Struct, kw_only=True):
     index: int
     state: State
     latency_us: float | None
+    number: int | None = None  # of a trace's step
     node_us: float | None = None
     thread: int = 0
     shape: int | None = None  # index into Recording.shapes
@@ -83,15 +85,9 @@ class Step(Struct, kw_only=True):
     memory_bytes: list[int | None]
     omitted: int = 0  # spans beyond the limit
     device_clock: Literal["host", "own", "none"] | None = None  # none: laid end to end
-
-
-class Device(Struct, kw_only=True):
-    """Totals over the whole file."""
-
-    name: str | None = None
-    kernels: int
-    busy_us: float
-    span_us: float | None
+    label: str | None = None  # in a kernel trace: the step's name; null for the whole capture
+    device: int | None = None
+    launchers: dict[str, list[int | None]] = {}  # indexes into the lists of Trace.launchers
 
 
 class Memory(Struct, kw_only=True):
@@ -118,7 +114,11 @@ class Source(Struct, kw_only=True):
 
 class Recording(Struct, kw_only=True):
     runtime: str
-    profiler: Literal["calls", "layers"] = "calls"  # every call was timed, or each layer on average
+    # Every call of a node was timed, or each layer on average, or the GPU's kernels.
+    profiler: Literal["calls", "layers", "kernels"] = "calls"
+    label: str | None = None  # what the file calls it
+    rank: int | None = None  # of its process, in a distributed job
+    world_size: int | None = None
     time_basis: Literal["host", "launch", "device", "total"] | None = None  # what time_us measures
     node_iterations: int | None = None  # how many stand behind time_us
     inspected: bool = False  # there is a description of the engine
@@ -126,6 +126,8 @@ class Recording(Struct, kw_only=True):
     iterations: Iterations = field(default_factory=Iterations)
     latency_us: Stats | None = None
     latency_profiled: bool = False  # measured while the profiler ran
+    unprofiled_latency_us: Stats | None = None  # measured by perfsite record
+    series: str | None = None  # shared by the repeats of one perfsite record
     phases_us: dict[str, Stats] = {}  # host, enqueue, h2d, d2h
     throughput_qps: float | None = None
     budget: Budget | None = None
@@ -143,6 +145,7 @@ class Recording(Struct, kw_only=True):
     samples: Samples | None = None
     step: Step | None = None
     devices: list[Device] = []
+    trace: Trace | None = None
     device_busy_us: Stats | None = None  # per steady iteration
     unowned_copy_us: float | None = None  # device copies per iteration that no node launched
     kernels: list[Kernel] = []
@@ -152,4 +155,4 @@ class Recording(Struct, kw_only=True):
     @property
     def noun(self) -> str:
         """What this runtime's users call a node."""
-        return "layer" if self.profiler == "layers" else "node"
+        return {"layers": "layer", "kernels": "kernel"}.get(self.profiler, "node")

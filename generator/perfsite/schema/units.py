@@ -1,11 +1,13 @@
 """The schema's quantities in words: three significant digits and a fitting unit."""
 
 import math
+import re
 
 TIME_UNITS = (("µs", 1.0), ("ms", 1e3), ("s", 1e6))
 BYTE_UNITS = (("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12))
 _COUNT_UNITS = (("", 1.0), ("k", 1e3), ("M", 1e6), ("G", 1e9), ("T", 1e12))
 UNKNOWN = "–"
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def significant(value: float) -> str:
@@ -67,3 +69,20 @@ def rate(flops: float | None) -> str:
 def shortened(text: str, most: int = 70) -> str:
     """Cut in the middle, since both ends of a name tell it apart."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def signed(us: float | None) -> str:
+    return duration(us) if us is None or us <= 0 else f"+{duration(us)}"
+
+
+def change(ratio: float | None) -> str:
+    """0.05 is +5.0%."""
+    if ratio is None:
+        return UNKNOWN
+    text = f"{100 * ratio:+,.{0 if abs(ratio) >= 9.9995 else 1}f}%".replace("-", "−")
+    return "0.0%" if abs(ratio) < 0.0005 else text
+
+
+def visible(text: str) -> str:
+    """Names come from files, so control characters are shown and not obeyed."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)

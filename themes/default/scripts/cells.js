@@ -1,7 +1,7 @@
 // How each type of table cell is drawn, sorted and exported.
 
 import { h, swatch } from "./dom.js";
-import { amount, count, duration, percent, size } from "./units.js";
+import { amount, change, count, duration, percent, signed, size } from "./units.js";
 
 /** @typedef {{label: string, type: string, hint?: string, minor?: boolean}} Column */
 /** @typedef {{cells: unknown[], href?: string, cls?: string, search?: string}} Row */
@@ -11,7 +11,16 @@ import { amount, count, duration, percent, size } from "./units.js";
 const TAIL = 18;
 
 /** @type {Record<string, (value: number) => string>} */
-const NUMBERS = { time: duration, bytes: size, count, number: count, amount, share: percent };
+const NUMBERS = {
+  time: duration,
+  bytes: size,
+  count,
+  number: count,
+  amount,
+  share: percent,
+  delta: signed,
+  change,
+};
 
 /** @param {Column} column */
 export function isNumeric(column) {
@@ -65,6 +74,19 @@ function stackCell(parts) {
   return bar;
 }
 
+/**
+ * @param {number} value
+ * @param {number} largest
+ */
+function deltaCell(value, largest) {
+  const gauge = h("span", { class: "gauge" });
+  const end = 50 + 50 * value / (largest || 1);
+  gauge.style.setProperty("--from", `${Math.min(50, end)}%`);
+  gauge.style.setProperty("--to", `${Math.max(50, end)}%`);
+  gauge.style.setProperty("--color", `var(--${value > 0 ? "slower" : "faster"})`);
+  return h("div", {}, gauge, h("span", { class: "figure" }, signed(value)));
+}
+
 /** @param {Links} links */
 function linksCell(links) {
   return links.map(([text, href, note]) =>
@@ -91,6 +113,8 @@ export function drawCell(column, value, row, table) {
   } else if (column.type === "share") {
     const bar = cell.appendChild(h("div", {}, percent(Number(value))));
     bar.style.setProperty("--share", `${100 * Number(value) / (table.largest || 1)}%`);
+  } else if (column.type === "delta") {
+    cell.append(deltaCell(Number(value), table.largest));
   } else if (isNumeric(column)) {
     cell.append(NUMBERS[column.type](Number(value)));
   } else if (column.type === "name") {
@@ -121,7 +145,13 @@ export function drawCell(column, value, row, table) {
  */
 export function toCsv(columns, rows) {
   /** @type {Record<string, string>} */
-  const units = { time: " (µs)", bytes: " (bytes)", share: " (fraction)" };
+  const units = {
+    time: " (µs)",
+    bytes: " (bytes)",
+    share: " (fraction)",
+    delta: " (µs)",
+    change: " (fraction)",
+  };
   const quote = (/** @type {string} */ text) =>
     `"${(/^\s*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
   const lines = rows.map((row) =>

@@ -5,8 +5,19 @@ import { onResize } from "./dom.js";
 import { follow } from "./state.js";
 import { hideTip, showTip } from "./tooltip.js";
 
-/** @typedef {{color?: string, tip?: string[], link?: string}} Datum */
-/** @typedef {{label: string, spec: object, rows: Datum[]}} Chart */
+/** @typedef {{value?: number, color?: string, fill?: string, tip?: string[], link?: string | null}} Datum */
+/** @typedef {{kind: string, factor: number} & import("./timeline.js").Spans} Source */
+/** @typedef {{label: string, spec: object, rows: Datum[], live: Source | null}} Chart */
+/**
+ * @typedef {object} Live
+ * @property {import("./zoom.js").Zoom} zoom
+ * @property {number} factor the zoom's units in one of the axis
+ * @property {(width: number) => (Datum & Record<string, unknown>)[]} rows
+ * @property {(event: PointerEvent, x: number) => void} [hover]
+ * @property {(pixel: (x: number) => number) => void} [drawn]
+ */
+
+const PADDING = 2;
 
 const CONFIG = {
   background: null,
@@ -29,20 +40,55 @@ const CONFIG = {
 /**
  * @param {HTMLElement} element
  * @param {Chart} chart
+ * @param {Live} [live]
  */
-async function draw(element, chart) {
+function rowsOf(element, chart, live) {
+  const resolve = colorResolver();
+  return (live?.rows(element.clientWidth) ?? chart.rows).map((row) => ({
+    ...row,
+    color: row.color && resolve(row.color),
+    fill: row.fill && resolve(row.fill),
+  }));
+}
+
+/**
+ * The ranges of both axes: the stretch zoomed to, and the values in it with some room.
+ * @param {Live} live
+ * @param {Datum[]} rows
+ */
+function rangesOf({ zoom, factor }, rows) {
+  const values = rows.length ? rows.map((row) => row.value ?? 0) : [0];
+  const low = values.reduce((a, b) => Math.min(a, b));
+  const high = values.reduce((a, b) => Math.max(a, b));
+  const room = 0.05 * (high - low || Math.abs(high) || 1);
+  return [
+    { name: "shown", value: [zoom.low / factor, zoom.high / factor] },
+    { name: "values", value: [low - room, high + room] },
+  ];
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Chart} chart
+ * @param {Live} [live]
+ */
+async function draw(element, chart, live) {
   const resolve = colorResolver();
   const { spec, config } = JSON.parse(
     JSON.stringify({ spec: chart.spec, config: CONFIG }),
     (_, value) => typeof value === "string" && value.startsWith("var(--") ? resolve(value) : value,
   );
-  const rows = chart.rows.map((row) => ({ ...row, color: row.color && resolve(row.color) }));
+  const rows = rowsOf(element, chart, live);
+  spec.params = [
+    { name: "room", value: element.clientWidth },
+    ...(live ? rangesOf(live, rows) : []),
+  ];
   const { view } = await Reflect.get(window, "vegaEmbed")(element, {
     ...spec,
     config: { ...config, font: getComputedStyle(element).fontFamily },
     datasets: { rows },
     width: element.clientWidth,
-    padding: spec.padding ?? 2,
+    padding: spec.padding ?? (live ? { left: PADDING, top: 4, right: 24, bottom: 2 } : PADDING),
     autosize: { type: "fit-x", contains: "padding" },
   }, {
     renderer: "svg",
@@ -56,7 +102,7 @@ async function draw(element, chart) {
     "pointermove",
     (/** @type {PointerEvent} */ event, /** @type {Item} */ item) => {
       if (item?.datum?.tip) showTip(event, item.datum.tip);
-      else hideTip();
+      else if (!live?.hover) hideTip();
       element.querySelector("svg")?.style.setProperty("cursor", item?.datum?.link ? "pointer" : "");
     },
   );
@@ -74,18 +120,45 @@ async function draw(element, chart) {
 /**
  * @param {HTMLElement} element
  * @param {Chart} chart
+ * @param {Live} [live] makes the rows afresh whenever the reader zooms
  */
-export function mountChart(element, chart) {
-  let drawn = draw(element, chart);
-  const redraw = () => {
-    drawn = drawn.then((view) => {
+export async function mountChart(element, chart, live) {
+  let view = await draw(element, chart, live);
+  let queue = Promise.resolve();
+  let waiting = false;
+  /** @type {(x: number) => number} */
+  const pixel = (x) => view.origin()[0] + PADDING + view.scale("x")(x / (live?.factor ?? 1));
+  const redraw = () =>
+    queue = queue.then(async () => {
       view.finalize();
       element.style.minHeight = `${element.offsetHeight}px`; // so the page does not jump
-      return draw(element, chart).finally(() => element.style.minHeight = "");
+      view = await draw(element, chart, live);
+      element.style.minHeight = "";
+      live?.drawn?.(pixel);
     });
-  };
   onResize(element, redraw);
   onAppearance(redraw);
   element.addEventListener("pointerleave", hideTip);
-  return drawn;
+  if (!live) return;
+
+  /** @param {MouseEvent} event */
+  const place = (event) => {
+    const left = element.getBoundingClientRect().left + view.origin()[0] + PADDING;
+    const { low, high } = live.zoom;
+    return low + (high - low) * (event.clientX - left) / view.width();
+  };
+  live.zoom.control(element, place);
+  live.zoom.watch(() => {
+    if (waiting) return;
+    waiting = true;
+    queue = queue.then(async () => {
+      waiting = false;
+      const rows = rowsOf(element, chart, live);
+      for (const { name, value } of rangesOf(live, rows)) view.signal(name, value);
+      await view.data("rows", rows).runAsync();
+      live.drawn?.(pixel);
+    });
+  });
+  element.addEventListener("pointermove", (event) => live.hover?.(event, place(event)));
+  live.drawn?.(pixel);
 }

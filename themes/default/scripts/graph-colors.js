@@ -2,7 +2,7 @@
 
 import { duration } from "./units.js";
 
-/** @typedef {[number | null, string, string | null, string | null]} Paint time, class, precision, provider */
+/** @typedef {[number | null, string, string | null, string | null, number | null]} Paint time, class, precision, provider, change */
 /** @typedef {{color: (paint: Paint) => string, legend: [string, string][], strong?: boolean}} Scheme */
 /** @typedef {{classes: Record<string, string>, precisions: Record<string, string>}} Names */
 
@@ -15,6 +15,7 @@ const SERIES = 5;
  */
 export function modesFor(paints) {
   const modes = [];
+  if (paints.some((paint) => paint[4])) modes.push("change");
   if (paints.some((paint) => paint[0])) modes.push("time");
   modes.push("type");
   if (paints.some((paint) => paint[2])) modes.push("precision");
@@ -39,6 +40,34 @@ function byTime(shown) {
 }
 
 /**
+ * What a box is ranked by: its time, or in a comparison how far that moved.
+ * @param {Paint | null} paint
+ */
+export function weightOf(paint) {
+  return Math.abs(paint?.[4] ?? paint?.[0] ?? 0);
+}
+
+/** @param {Paint[]} shown */
+function byChange(shown) {
+  const largest = shown.reduce((most, paint) => Math.max(most, weightOf(paint)), 0);
+  const [much, some] = [0.4 * largest, 0.1 * largest];
+  /** @type {[string, string][]} */
+  const legend = [
+    ["faster-2", `≥ ${duration(much)} faster`],
+    ["faster-1", `≥ ${duration(some)}`],
+    ["heat-0", "less"],
+    ["slower-1", `≥ ${duration(some)}`],
+    ["slower-2", `≥ ${duration(much)} slower`],
+  ];
+  /** @param {Paint} paint */
+  const color = (paint) =>
+    legend[
+      2 + Math.sign(paint[4] ?? 0) * [some, much].filter((at) => weightOf(paint) >= at).length
+    ][0];
+  return { color, legend, strong: true };
+}
+
+/**
  * @param {string} mode
  * @param {Paint[]} shown those in the view, for the legend
  * @param {Paint[]} all
@@ -46,6 +75,7 @@ function byTime(shown) {
  * @returns {Scheme}
  */
 export function schemeFor(mode, shown, all, names) {
+  if (mode === "change") return byChange(shown);
   if (mode === "time") return byTime(shown);
   const providers = mode === "provider"
     ? [...new Set(all.map((paint) => paint[3]).filter(Boolean))].sort()

@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 import { precisionColor } from "./graph-colors.js";
-import { duration, percent } from "./units.js";
+import { duration, percent, signed } from "./units.js";
 
 /** @typedef {import("./graph-colors.js").Paint} Paint */
 /**
@@ -52,11 +52,12 @@ export function boundsOf(view) {
 
 /**
  * @param {Item} item
- * @param {number | null} time
+ * @param {Paint | null} paint
  * @param {number} whole
  * @param {number} rank among the slowest nodes, from 1; 0 for none
  */
-function drawItem(item, time, whole, rank) {
+function drawItem(item, paint, whole, rank) {
+  const [time, moved] = [paint?.[0] ?? null, paint?.[4] ?? null];
   const [x, y, width, height] = item.box;
   const element = svg("g", {
     class: `item ${item.kind}`,
@@ -83,10 +84,11 @@ function drawItem(item, time, whole, rank) {
   if (time !== null) {
     const group = item.kind === "group";
     let text = group ? `${duration(time)} · ${percent(time / (whole || 1))}` : duration(time);
+    if (moved !== null) text = signed(moved);
     if (item.shared) text = time ? `≈${text}` : "fused";
     element.append(svg("text", { class: "time", x: width - 8, y: lines[Number(group)] }, text));
   }
-  if (rank) {
+  if (rank && moved === null) {
     element.append(
       svg("rect", { class: "medal", x: width - 98, y: -12, width: 98, height: 16, rx: 8 }),
       svg(
@@ -161,7 +163,7 @@ export class Picture {
     this.view = view;
     this.items = view.items.map((item, at) => {
       const rank = item.kind === "node" ? slowest.slice(0, 5).indexOf(item.node ?? -1) + 1 : 0;
-      const element = drawItem(item, paintOf(drawing, item)?.[0] ?? null, whole, rank);
+      const element = drawItem(item, paintOf(drawing, item), whole, rank);
       element.dataset.item = String(at);
       return element;
     });

@@ -2,12 +2,12 @@
 
 import { h, onResize, svg, swatch } from "./dom.js";
 import { Camera } from "./graph-camera.js";
-import { modesFor, schemeFor } from "./graph-colors.js";
+import { modesFor, schemeFor, weightOf } from "./graph-colors.js";
 import { Minimap } from "./graph-map.js";
 import { boundsOf, paintOf, Picture } from "./graph-picture.js";
 import { get, link, set, watch } from "./state.js";
 import { hideTip, showTip } from "./tooltip.js";
-import { count, cutMiddle, duration, percent } from "./units.js";
+import { count, cutMiddle, duration, percent, signed } from "./units.js";
 
 /** @typedef {import("./graph-picture.js").Drawing} Drawing */
 /** @typedef {import("./graph-picture.js").Item} Item */
@@ -34,7 +34,7 @@ export class Graph {
     this.subset = subset;
     this.places = new Map(nodes.map((node, index) => [node.id, index]));
     this.modes = modesFor(drawing.paints);
-    const time = (/** @type {number} */ node) => drawing.paints[node][0] ?? 0;
+    const time = (/** @type {number} */ node) => weightOf(drawing.paints[node]);
     this.slowest = [...drawing.paints.keys()].filter(time).sort((a, b) => time(b) - time(a));
     this.frame = h("div", {
       class: "frame",
@@ -180,6 +180,7 @@ export class Graph {
     const [time, whole] = [this.view.paint[0], views[0].paint[0]];
     const remarks = [
       time && whole && `${duration(time)} · ${percent(time / whole)}`,
+      this.view.paint[4] && signed(this.view.paint[4]),
       this.view.simple && "simple layout, as there are many edges",
       this.view.hidden_edges && `${count(this.view.hidden_edges)} edges not drawn`,
     ].filter(Boolean);
@@ -201,7 +202,7 @@ export class Graph {
 
   /** The slowest box in the view; without times, the first. */
   #start() {
-    const times = this.view.items.map((item) => paintOf(this.drawing, item)?.[0] ?? 0);
+    const times = this.view.items.map((item) => weightOf(paintOf(this.drawing, item)));
     return times.indexOf(Math.max(...times));
   }
 

@@ -3,6 +3,7 @@
 import { startAppearance } from "./appearance.js";
 import { mountBreakdown } from "./breakdown.js";
 import { mountChart } from "./chart.js";
+import { Correlation } from "./correlation.js";
 import { pageData } from "./data.js";
 import { all } from "./dom.js";
 import { Graph } from "./graph.js";
@@ -10,10 +11,12 @@ import { addTools } from "./graph-tools.js";
 import { mountSelection, subsetOf } from "./selection.js";
 import { get, set, watch } from "./state.js";
 import { Table } from "./table.js";
+import { liveSpans } from "./timeline.js";
 
 /**
  * @typedef {import("./selection.js").Nodes & {
  *   charts: Record<string, import("./chart.js").Chart>,
+ *   correlation?: import("./correlation.js").Data,
  *   graph: import("./graph-picture.js").Drawing | null,
  *   tables: Record<string, import("./table.js").Data>,
  * }} Data
@@ -56,13 +59,35 @@ function mountTables(data) {
   return tables;
 }
 
+/** @param {Data} data */
+async function mountCharts(data) {
+  const [figure] = all("[data-correlation]");
+  const linked = data.correlation && new Correlation(figure, data.correlation);
+  for (const element of all(".chart[data-chart]")) {
+    await new Promise((resolve) => setTimeout(resolve)); // let what is there be painted
+    const chart = data.charts[element.dataset.chart ?? ""];
+    const { live } = chart;
+    const source = live?.kind === "spans"
+      ? liveSpans(element, live)
+      : live && linked?.live(element, live);
+    await mountChart(element, chart, source ?? undefined);
+  }
+}
+
 /** Drawing moves things, so go to the link's target once more when it is done. */
 function revealTarget() {
   const graph = document.getElementById("graph");
   if (graph && ["node", "view", "color"].some(get)) return graph.scrollIntoView();
   const row = document.querySelector("tr.selected");
   if (row) return row.scrollIntoView({ block: "center" });
-  const views = { show: "nodes", q: "nodes", module: "breakdown", by: "breakdown" };
+  const views = {
+    at: "correlation",
+    time: "gpu",
+    show: "nodes",
+    q: "nodes",
+    module: "breakdown",
+    by: "breakdown",
+  };
   const section = Object.entries(views).find(([key]) => get(key))?.[1];
   document.getElementById(section ?? location.hash.slice(1))?.scrollIntoView();
 }
@@ -93,10 +118,7 @@ async function start() {
       }
     }
     await parsed; // the chart library comes after this script, so the rest is drawn sooner
-    for (const element of all(".chart[data-chart]")) {
-      await new Promise((resolve) => setTimeout(resolve)); // let what is there be painted
-      await mountChart(element, data.charts[element.dataset.chart ?? ""]);
-    }
+    await mountCharts(data);
     revealTarget();
   }
   document.documentElement.dataset.ready = "true";

@@ -31,8 +31,8 @@ export class Table {
     this.pageSize = data.page ?? 25;
     this.sortColumn = data.sort ?? -1;
     this.largest = data.columns.map((column, at) =>
-      column.type === "share"
-        ? data.rows.reduce((most, row) => Math.max(most, Number(row.cells[at])), 0)
+      column.type === "share" || column.type === "delta"
+        ? data.rows.reduce((most, row) => Math.max(most, Math.abs(Number(row.cells[at]))), 0)
         : 0
     );
     this.headers = data.columns.map((column, at) =>
@@ -123,10 +123,14 @@ export class Table {
         Array.isArray(cells[at]) ? plainText(columns[at], cells[at]) : cells[at]
       );
       const numeric = isNumeric(columns[at]);
+      // A difference is as notable in either direction.
+      const size = columns[at].type === "delta"
+        ? (/** @type {unknown} */ n) => Math.abs(Number(n))
+        : Number;
       this.#visible.sort((one, other) => {
         const [a, b] = [keys[one], keys[other]];
         if (a === null || b === null) return Number(a === null) - Number(b === null); // unknown goes last
-        return sign * (numeric ? Number(a) - Number(b) : collator.compare(String(a), String(b)));
+        return sign * (numeric ? size(a) - size(b) : collator.compare(String(a), String(b)));
       });
     }
     this.headers.forEach((header, column) => {

@@ -24,6 +24,19 @@ export function duration(us) {
   return scaled(us, ["µs", "ms", "s"]);
 }
 
+/** @param {number} us */
+export function signed(us) {
+  return (us > 0 ? "+" : "") + duration(us);
+}
+
+/** @param {number} ratio 0.05 is +5.0% */
+export function change(ratio) {
+  if (Math.abs(ratio) < 0.0005) return "0.0%";
+  const places = Math.abs(ratio) >= 9.9995 ? 0 : 1;
+  const digits = { minimumFractionDigits: places, maximumFractionDigits: places };
+  return `${ratio > 0 ? "+" : "−"}${Math.abs(100 * ratio).toLocaleString("en-US", digits)}%`;
+}
+
 /** @param {number} bytes */
 export function size(bytes) {
   return bytes < 999.5 ? `${Math.round(bytes)} B` : scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);

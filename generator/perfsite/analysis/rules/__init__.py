@@ -1,7 +1,7 @@
 """Findings. A new one is a function listed here and a text in content/rules/<id>.md."""
 
 from perfsite import schema
-from perfsite.analysis.rules import caveats, engine, measurement, speed
+from perfsite.analysis.rules import caveats, engine, gpu, measurement, speed
 from perfsite.domain import Capture
 
 _RECORDING_RULES = (
@@ -52,13 +52,32 @@ _ENGINE_RULES = (
     engine.unfused_attention,
     engine.unfused_qkv,
 )
+_KERNEL_RULES = (
+    gpu.no_gpu_events,
+    gpu.no_steps,
+    gpu.work_before_capture,
+    gpu.outside_steps,
+    gpu.mixed_steps,
+    caveats.single_sample,
+    gpu.gpu_idle,
+    gpu.exposed_communication,
+    gpu.exposed_copies,
+    gpu.opaque_graph,
+    gpu.unfused_kernels,
+    speed.hot_spot,
+    speed.tiny_nodes,
+)
+_RULES = {
+    "calls": _RECORDING_RULES,
+    "layers": (*_RECORDING_RULES, *_ENGINE_RULES),
+    "kernels": _KERNEL_RULES,
+}
 
 
 def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Finding]:
     """By time at stake. Those with none follow, warnings first."""
     findings = [caveats.from_gap(gap) for gap in {g.rule: g for g in capture.gaps}.values()]
-    rules = (*_RECORDING_RULES, *(_ENGINE_RULES if doc.profiler == "layers" else ()))
-    findings += filter(None, (rule(doc) for rule in rules))
+    findings += filter(None, (rule(doc) for rule in _RULES[doc.profiler]))
     return sorted(
         findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")
     )

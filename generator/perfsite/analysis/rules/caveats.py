@@ -13,6 +13,8 @@ _GAP_TITLES = {
     "event-cap": "The profiler's event limit was reached",
     "missing-dispatches": "Some GPU times are missing",
     "no-iterations": "No inference was recorded",
+    "impossible-times": "Some GPU events have impossible times",
+    "unnamed-kernels": "Some kernels have no name",
     "run-failed": "The run failed",
     "layer-mismatch": "The profile and the layer info do not match",
 }
@@ -138,6 +140,9 @@ def no_latency(doc: Recording) -> Finding | None:
 def single_sample(doc: Recording) -> Finding | None:
     if doc.node_iterations != 1 or doc.iterations.replayed:
         return None
+    if doc.profiler == "kernels":
+        title, advice = "Kernel times rest on one step", "Record at least 10 steps."
+        return caveat("single-sample", "info", title, "The spread is unknown.", advice)
     cold = doc.iterations.count == 1 and doc.time_basis != "device"
     return caveat(
         "single-sample",

@@ -33,7 +33,8 @@ def hot_spot(doc: Recording) -> Finding | None:
         return None
     first = hot.nodes[0]
     title = f"{hot.count} stand out" if len(hot.nodes) > 1 else f"One {doc.noun} stands out"
-    detail = f"The slowest is {shortened(first.name)} at {duration(cost(first, on_device))}."
+    name = shortened(first.id if doc.profiler == "kernels" else first.name)
+    detail = f"The slowest is {name} at {duration(cost(first, on_device))}."
     if len(hot.nodes) > 1 and all(node.kind == first.kind for node in hot.nodes):
         detail = f"All are {first.kind}. {detail}"
     return hot.finding(
@@ -201,8 +202,8 @@ def _can_rank(doc: Recording) -> bool:
 
 
 def _has_own_work(node: Node) -> bool:
-    """Copies and compiled subgraphs have rules of their own."""
-    return node.op_class not in ("copy", "compiled")
+    """Copies, communication and compiled subgraphs have rules of their own."""
+    return node.op_class not in ("copy", "fill", "compiled", "communication")
 
 
 def _is_shape_arithmetic(node: Node) -> bool:
@@ -227,6 +228,8 @@ def _advice(nodes: list[Node]) -> str:
     op_class, slowest = main_class(nodes), nodes[0]
     if op_class not in ("matmul", "conv"):
         return _CLASS_ADVICE.get(op_class, "Look at its input sizes, and for a cheaper equivalent.")
+    if slowest.dtype is None:
+        return "Try a lower precision, or smaller layers or inputs."
     if slowest.dtype in ("fp32", "fp64") and slowest.provider == "CPU":
         return "Try int8 quantisation, and check the number of intra-op threads."
     if slowest.dtype in ("fp32", "fp64", "tf32"):

@@ -28,6 +28,15 @@ _DANGLING_COMMA = re.compile(r"(?<=[}\[]),(?=\s*\])")
 Scalar: TypeAlias = str | int | float | None  # ORT quotes numbers; converters may not
 
 
+class About(msgspec.Struct):
+    """What `perfsite record` puts in the first event."""
+
+    series: str | None = None
+    unprofiled_us: list[float] = []
+    inputs: list[tuple[str, str, tuple[int, ...]]] = []
+    facts: dict[str, str] = {}
+
+
 class Args(msgspec.Struct, frozen=True, gc=False):
     op_name: str | None = None
     provider: str | None = None
@@ -48,6 +57,7 @@ class Args(msgspec.Struct, frozen=True, gc=False):
     ort_op_name: str | None = None
     stream: Scalar = None
     grid_x: Scalar = None
+    record: About | None = None
 
 
 class Event(msgspec.Struct, gc=False):
@@ -98,6 +108,7 @@ class Session:
     threads: Codes[tuple[Scalar, Scalar]] = field(default_factory=Codes)
     load_us: float | None = None
     initialization_us: float | None = None
+    about: About | None = None
     host_events: int = 0
     capped: bool = False
     dropped: int | None = None
@@ -159,6 +170,7 @@ class Session:
         elif category == "Kernel" or (category == "Api" and event.name.count("&") >= 2):
             keep = self.add_kernel
         else:
+            self.about = event.args.record or self.about
             return
         if 0 <= event.dur < LONGEST_US and math.isfinite(event.ts):
             keep(event)

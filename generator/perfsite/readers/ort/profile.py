@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from perfsite.domain import Capture, Gap, InputError, Memory, Outline, Sample
+from perfsite.domain import Capture, Gap, InputError, Memory, Outline, Sample, Tensor
 from perfsite.readers import limits
 from perfsite.readers.json_records import Damage
 from perfsite.readers.ort import calls, events, kernels, naming, webgpu
@@ -87,6 +87,10 @@ def _capture(session: events.Session, damage: Damage, last: bool) -> Capture:
         memory=list(_memory(session)),
         gaps=list(_gaps(session, done, cut_off, damage.lost)),
     )
+    if about := session.about:
+        capture.series, capture.facts = about.series, about.facts
+        capture.unprofiled = np.array(about.unprofiled_us, np.float64)
+        capture.graph.inputs = [Tensor(*item) for item in about.inputs]
     if damage.repaired:
         capture.remarks.append(
             f"{damage.repaired:,} of its events were not valid JSON (older ONNX Runtime versions "

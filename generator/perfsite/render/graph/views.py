@@ -49,6 +49,7 @@ class Paint(Struct, array_like=True):
     op_class: str
     dtype: str | None
     provider: str | None
+    change_us: float | None = None
 
 
 class View(Struct):
@@ -75,13 +76,14 @@ class Source:
     inputs: Sequence[Tensor]
     outputs: Sequence[Tensor]
     noun: str
+    changes: Sequence[float] | None = None  # in a comparison, each node's
 
 
 def draw(source: Source) -> Drawing:
     builder = _Builder(source)
     views = [builder.view(group) for group in builder.place]
     home = [builder.place[builder.holder[index]] for index in range(len(source.nodes))]
-    return Drawing(views, home, [_paint([node]) for node in source.nodes])
+    return Drawing(views, home, [builder.paint([index]) for index in range(len(source.nodes))])
 
 
 class _Builder:
@@ -124,7 +126,7 @@ class _Builder:
             for pair, route, (_, tensors) in zip(pairs, placed.routes, drawn, strict=True)
         ]
         parent = self.place[self.holder[group]] if group in self.holder else None
-        paint = _paint([self.nodes[index] for index in group.members])
+        paint = self.paint(group.members)
         return View(
             group.key,
             group.title,
@@ -135,6 +137,12 @@ class _Builder:
             placed.simple,
             len(links) - len(drawn),
         )
+
+    def paint(self, members: Sequence[int]) -> Paint:
+        paint = _paint([self.nodes[index] for index in members])
+        if self.source.changes is not None:
+            paint.change_us = round(sum(self.source.changes[index] for index in members), 3)
+        return paint
 
     def _links(self, group: Group) -> dict[tuple[End, End], dict[str | None, Tensor]]:
         """The tensors between each pair of things in the view, stubs and terminals included."""

@@ -21,6 +21,8 @@ class BudgetLine:
 
 
 def figures(doc: Recording) -> Iterator[Figure]:
+    if plain := doc.unprofiled_latency_us:
+        yield Figure("Median latency, profiling off", duration(plain.median), spread(plain))
     yield _latency(doc)
     if doc.throughput_qps:
         yield Figure("Throughput", f"{significant(doc.throughput_qps)}/s", "queries")
@@ -44,19 +46,21 @@ def figures(doc: Recording) -> Iterator[Figure]:
 def _latency(doc: Recording) -> Figure:
     if (latency := doc.latency_us) is None:
         return Figure("Latency", "Unknown", "not in these files")
-    if latency.count == 1:
-        return Figure("Latency", duration(latency.median), "one iteration")
-    if latency.p25 is not None:
-        detail = f"middle half {duration(latency.p25)} to {duration(latency.p75)}"
-    elif latency.p99 is not None:
-        detail = f"p99 {duration(latency.p99)}"
-    else:
-        detail = f"from {duration(latency.min)} to {duration(latency.max)}"
+    label = "Median GPU compute time" if doc.profiler == "layers" else "Median latency"
+    label += ", profiled" * (doc.unprofiled_latency_us is not None)
     return Figure(
-        "Median GPU compute time" if doc.profiler == "layers" else "Median latency",
-        duration(latency.median),
-        detail,
+        "Latency" if latency.count == 1 else label, duration(latency.median), spread(latency)
     )
+
+
+def spread(latency: Stats, turn: str = "iteration") -> str:
+    if latency.count == 1:
+        return f"one {turn}"
+    if latency.p25 is not None:
+        return f"middle half {duration(latency.p25)} to {duration(latency.p75)}"
+    if latency.p99 is not None:
+        return f"p99 {duration(latency.p99)}"
+    return f"from {duration(latency.min)} to {duration(latency.max)}"
 
 
 def _nodes(doc: Recording) -> Figure:
@@ -112,7 +116,7 @@ def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
 
 
 def percentiles(latency: Stats | None) -> list[tuple[str, float]]:
-    if latency is None or latency.count == 1:
+    if latency is None or (latency.count or 2) == 1 or latency.min is None:
         return []
     values = {
         "Fastest": latency.min,

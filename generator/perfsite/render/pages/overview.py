@@ -1,13 +1,15 @@
 """The front page: every recording and model, from a small card of each."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from perfsite.render import charts, words
-from perfsite.render.pages import headline
+from perfsite.render.pages import family, headline
 from perfsite.render.view import Chart, Column, Page, Row, table
 from perfsite.schema import Entry, Finding, Index, Model, Recording, has_device_times
-from perfsite.schema.units import duration, fitting_unit, percent
+from perfsite.schema.relations import Relations, Unit
+from perfsite.schema.units import duration, fitting_unit, percent, shortened
 
 _MOST_BARS = 12
 _SEARCHED_NODES = 25
@@ -39,6 +41,7 @@ class Card:
     is_model: bool
     latency_us: float | None = None
     classes: tuple[str, ...] = ()
+    id: str = ""
 
 
 def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
@@ -79,7 +82,7 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
     latency = doc.latency_us.median if doc.latency_us else None
     cells = [
         title,
-        " · ".join([words.runtime(doc), *words.providers(doc)[:1]]),
+        " · ".join([words.runtime(doc.runtime), *words.providers(doc)[:1]]),
         latency,
         None
         if doc.time_basis == "total"
@@ -88,9 +91,18 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
         stack,
         [_finding(finding, href) for finding in _top(doc.findings)],
     ]
-    terms += [doc.facts.get("GPU", ""), *words.providers(doc), *(node.name for node in hottest)]
+    terms += [
+        doc.facts.get("GPU", ""),
+        *words.providers(doc),
+        *(shortened(node.id, 120) for node in hottest),
+    ]
+    terms += filter(None, (device.name for device in doc.devices))
     return Card(
-        Row(cells, href, search=" ".join(terms)), False, latency, tuple(s[0] for s in stack)
+        Row(cells, href, search=" ".join(terms)),
+        False,
+        latency,
+        tuple(s[0] for s in stack),
+        entry.id,
     )
 
 
@@ -106,9 +118,11 @@ def _finding(finding: Finding, href: str) -> tuple[str, str, str]:
     return finding.title, f"{href}#{finding.rule}", note
 
 
-def page(title: str, index: Index, cards: list[Card]) -> Page:
+def page(title: str, index: Index, cards: list[Card], relations: Relations) -> Page:
     result = Page("overview.html", title)
-    recordings = [card for card in cards if not card.is_model]
+    by_id = {card.id: card for card in cards if not card.is_model}
+    own = [unit for unit in relations.units if not unit.entries[0].external]
+    recordings = list(filter(None, (_folded(unit, by_id) for unit in own)))
     models = [card for card in cards if card.is_model]
     timed = [card for card in recordings if card.latency_us]
     if 2 <= len(timed) <= _MOST_BARS:
@@ -121,10 +135,31 @@ def page(title: str, index: Index, cards: list[Card]) -> Page:
         result.tables["models"] = table("Models", _MODEL_COLUMNS, [c.row for c in models], page=50)
     result.context = {
         "index": index,
+        "counts": (
+            sum(len(unit.entries) for unit in own),
+            sum(not e.external for e in index.models),
+        ),
+        "verdicts": Counter(outcome.summary.verdict for outcome in relations.outcomes),
+        "relations": relations,
         "statuses": Counter(item.status for item in index.inputs),
         "class_legend": charts.class_legend(name for card in cards for name in card.classes),
     }
     return result
+
+
+def _folded(unit: Unit, cards: Mapping[str, Card]) -> Card | None:
+    """Repeats are one row, which leads to the one of median latency."""
+    card = cards.get(unit.entries[unit.typical].id)
+    if card is None or len(unit.entries) == 1:
+        return card
+    latency = family.latency(unit)
+    cells = [
+        f"{unit.title} ({len(unit.entries)} processes)",
+        card.row.cells[1],
+        latency,
+        *card.row.cells[3:],
+    ]
+    return replace(card, row=Row(cells, card.row.href, search=card.row.search), latency_us=latency)
 
 
 def _latencies(cards: list[Card]) -> Chart:

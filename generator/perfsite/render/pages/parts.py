@@ -4,10 +4,12 @@ import msgspec
 
 from perfsite.render import charts, module_tree, node_views, words
 from perfsite.render.graph import views
-from perfsite.render.node_views import Detail, Nodes, Subsets
+from perfsite.render.node_views import Detail, Nodes, Selection, Subsets
+from perfsite.render.pages import trace
 from perfsite.render.pages.headline import SHOWN_FINDINGS
 from perfsite.render.view import Column, Page, Row, table
-from perfsite.schema import Model, Recording
+from perfsite.schema import Model, Node, Recording
+from perfsite.schema.classes import CLASSES
 
 
 def add_nodes(
@@ -20,6 +22,12 @@ def add_nodes(
     flagged = {f"finding:{f.rule}": (f.title, f.nodes) for f in doc.findings}
     rollups = node_views.rollup_tables(nodes, doc.rollups)
     breakdown = module_tree.breakdown(nodes.items, nodes.time_label, nodes.noun)
+    if isinstance(doc, Recording) and doc.trace:
+        rollups |= trace.launcher_tables(doc, doc.trace)
+        flagged |= trace.launcher_subsets(doc, doc.trace)
+        breakdown = module_tree.of_launchers(
+            doc.trace.launchers.get("module", []), nodes.time_label
+        )
     page.tables |= rollups
     page.details = details
     if nodes.items:
@@ -35,24 +43,10 @@ def add_nodes(
         rows = [Row([tensor.name, role, str(tensor)]) for role, tensor in ends]
         page.tables["ends"] = table("Inputs, outputs and constants", columns, rows, page=10)
     graph = None
-    if doc.edges or (doc.inputs and any(node.inputs for node in nodes.items)):
-        drawing = views.draw(
-            views.Source(nodes.items, doc.edges, doc.inputs, doc.outputs, nodes.noun)
-        )
-        graph = msgspec.structs.asdict(drawing) | {
-            "classes": words.CLASSES,
-            "precisions": words.PRECISIONS,
-        }
-    page.data |= {
-        "graph": graph,
-        "nodes": [
-            {"id": n.id, "cls": n.op_class} | ({"name": n.name} if n.name != n.id else {})
-            for n in nodes.items
-        ],
-        "edges": doc.edges,
-        "selections": node_views.selections(nodes, doc.rollups, flagged | (subsets or {})),
-        "breakdown": breakdown,
-    }
+    if doc.edges or (doc.inputs and any(t.name for node in nodes.items for t in node.inputs)):
+        graph = views.Source(nodes.items, doc.edges, doc.inputs, doc.outputs, nodes.noun)
+    chosen = node_views.selections(nodes, doc.rollups, flagged | (subsets or {}))
+    page.data |= node_data(nodes.items, doc.edges, graph, chosen) | {"breakdown": breakdown}
     page.context |= {
         "doc": doc,
         "graph": graph is not None,
@@ -63,4 +57,23 @@ def add_nodes(
         "findings": [finding for finding in doc.findings if finding.kind == "speed"],
         "shown_findings": SHOWN_FINDINGS,
         "caveats": [finding for finding in doc.findings if finding.kind == "caveat"],
+    }
+
+
+def node_data(
+    nodes: list[Node],
+    edges: list[tuple[int, int]],
+    graph: views.Source | None,
+    chosen: dict[str, Selection],
+) -> dict[str, object]:
+    """What the graph, the panel and the table of nodes share."""
+    names = {"classes": CLASSES, "precisions": words.PRECISIONS}
+    return {
+        "graph": graph and msgspec.structs.asdict(views.draw(graph)) | names,
+        "nodes": [
+            {"id": n.id, "cls": n.op_class} | ({"name": n.name} if n.name != n.id else {})
+            for n in nodes
+        ],
+        "edges": edges,
+        "selections": chosen,
     }

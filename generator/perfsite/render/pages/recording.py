@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from perfsite.render import charts, node_views, roofline, timeline, words
 from perfsite.render.node_views import Detail, Nodes, Subsets
-from perfsite.render.pages import headline, ledger, parts
+from perfsite.render.pages import headline, ledger, parts, trace
 from perfsite.render.view import Column, Page, Row, Table, table
 from perfsite.schema import PRODUCT_CLASSES, Peaks, Recording
 from perfsite.schema.units import amount, duration, plural, size
@@ -23,13 +23,16 @@ _PHASES = {
 def page(
     title: str, doc: Recording, peaks: Sequence[Peaks] = (), source_href: str | None = None
 ) -> Page:
-    nodes = Nodes(doc.nodes, doc.noun, words.time_label(doc))
+    per = f" per {words.iteration(doc)}" * (doc.time_basis != "total")
+    nodes = Nodes(doc.nodes, doc.noun, words.time_label(doc), per)
     result = Page("recording.html", title)
     result.context = {
-        "runtime": words.runtime(doc),
-        "providers": words.providers(doc) or list(filter(None, [doc.facts.get("GPU")])),
-        "figures": list(headline.figures(doc)),
-        "percentiles": [] if doc.phases_us else headline.percentiles(doc.latency_us),
+        "runtime": words.runtime(doc.runtime),
+        "providers": words.providers(doc) or _hardware(doc),
+        "figures": list(trace.figures(doc, doc.trace) if doc.trace else headline.figures(doc)),
+        "percentiles": []
+        if doc.phases_us or (doc.trace and not doc.iterations.histogram)
+        else headline.percentiles(doc.latency_us),
         "layer_sum": headline.layer_sum(doc),
         "counted": _counted(doc),
         "budget": list(headline.budget(doc)),
@@ -48,11 +51,12 @@ def page(
         )
     bars = len(result.charts["ops"].rows) if "ops" in result.charts else 0
     result.context["slowest"], result.context["slowest_by_chart"] = headline.slowest(doc, bars)
-    if len(doc.iterations.series) > 1:
+    if len(doc.iterations.series) > (3 if doc.nodes and doc.trace else 1):
         result.charts["series"] = charts.latency_series(doc)
     if doc.iterations.histogram:
         result.charts["histogram"] = charts.latency_histogram(doc)
-    if doc.step and len(doc.step.lane) > 1:
+    trace.add(result, doc)
+    if doc.step and len(doc.step.lane) > 1 and _adds_to_capture(doc):
         result.charts["timeline"] = timeline.spans(doc, doc.step)
         if memory := timeline.memory(doc, doc.step):
             result.charts["memory"] = memory
@@ -70,6 +74,17 @@ def page(
         subsets |= changes
     parts.add_nodes(result, doc, nodes, details, subsets)
     return result
+
+
+def _hardware(doc: Recording) -> list[str]:
+    names = dict.fromkeys(filter(None, (doc.facts.get("GPU"), *(d.name for d in doc.devices))))
+    world = f" of {doc.world_size}" if doc.world_size else ""
+    return [*names, *[f"rank {doc.rank}{world}"] * (doc.rank is not None and doc.world_size != 1)]
+
+
+def _adds_to_capture(doc: Recording) -> bool:
+    """One step deserves a chart of its own, unless it is all that the capture holds."""
+    return not doc.trace or (doc.iterations.count or 0) > 1
 
 
 def _phases(doc: Recording) -> Table:
@@ -195,10 +210,9 @@ def _facts(doc: Recording) -> Iterator[tuple[str, str]]:
     for memory in doc.memory:
         arena = f", in an arena of {size(memory.arena_bytes)}" if memory.arena_bytes else ""
         yield f"Peak memory, {memory.provider or 'allocator'}", size(memory.peak_bytes) + arena
-    for number, device in enumerate(doc.devices):
-        span = f" of {duration(device.span_us)}" if device.span_us else ""
-        name = device.name or (f"GPU {number}" if len(doc.devices) > 1 else "GPU")
-        yield (
-            f"{name}, whole file",
-            f"{plural(device.kernels, 'kernel')}; busy {duration(device.busy_us)}{span}",
-        )
+    for device in doc.devices:
+        if device.idle_us is None:
+            yield (
+                "GPU, whole file",
+                f"{plural(device.kernels, 'kernel')}; busy {duration(device.busy_us)}",
+            )

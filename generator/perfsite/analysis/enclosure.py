@@ -1,0 +1,73 @@
+"""Finds the host ranges around a moment."""
+
+import numpy as np
+
+from perfsite.domain import Floats, Ints, Ranges
+
+_DEEPEST_PATH = 24
+
+
+class Nest:
+    """Ranges that nest within each group, such as a thread. Indexes are into the ranges as given."""
+
+    def __init__(self, group: Ints, start: Floats, duration: Floats) -> None:
+        self._order = np.lexsort((-duration, start, group))
+        self._group, self._start = group[self._order], start[self._order]
+        self._end = (start + duration)[self._order].round(3)
+        self._parent = self._parents()
+
+    @classmethod
+    def of(cls, ranges: Ranges) -> "Nest":
+        return cls(ranges.thread, ranges.start, ranges.duration)
+
+    @property
+    def parent(self) -> Ints:
+        """The range directly around each, or -1."""
+        found = np.empty_like(self._order)
+        found[self._order] = np.append(self._order, -1)[self._parent]
+        return found
+
+    def innermost(self, group: Ints, moment: Floats) -> Ints:
+        """The range that holds each moment, or -1. Where two touch, it is the later one."""
+        place = np.full(len(moment), -1)
+        known = np.isfinite(moment)
+        groups, firsts = np.unique(self._group, return_index=True)
+        for code, low, high in zip(groups, firsts, [*firsts[1:], len(self._group)], strict=False):
+            asked = np.flatnonzero(known & (group == code))
+            before = np.searchsorted(self._start[low:high], moment[asked], "right")
+            place[asked] = np.where(before > 0, low + before - 1, -1)
+        pending = np.flatnonzero(place >= 0)
+        while len(pending := pending[self._end[place[pending]] < moment[pending].round(3)]):
+            place[pending] = self._parent[place[pending]]
+            pending = pending[place[pending] >= 0]
+        found: Ints = np.append(self._order, -1)[place]
+        return found
+
+    def _parents(self) -> Ints:
+        """Each starts at the range before it, and takes over that one's pointer until it fits."""
+        parent = np.arange(len(self._order)) - 1
+        parent[np.flatnonzero(np.diff(self._group)) + 1] = -1
+        pending = np.flatnonzero(parent >= 0)
+        while len(pending := pending[self._end[parent[pending]] < self._end[pending]]):
+            parent[pending] = parent[parent[pending]]
+            pending = pending[parent[pending] >= 0]
+        return parent
+
+
+def paths(ranges: Ranges, parent: Ints) -> tuple[list[str], Ints]:
+    """Each range's name after those of the ranges around it, as distinct texts and a code each."""
+    code = np.full(len(ranges) + 1, -1)
+    texts: list[str] = []
+    level = np.flatnonzero(parent < 0)
+    for _ in range(_DEEPEST_PATH):
+        if not len(level):
+            break
+        keys = (code[parent[level]] + 1) * len(ranges.names) + ranges.name[level]
+        distinct, which = np.unique(keys, return_inverse=True)
+        code[level] = len(texts) + which
+        for outer, name in (divmod(key, len(ranges.names)) for key in distinct.tolist()):
+            texts.append(
+                f"{texts[outer - 1]}/{ranges.names[name]}" if outer else ranges.names[name]
+            )
+        level = np.flatnonzero((code[:-1] < 0) & (code[parent] >= 0))
+    return texts, code[:-1]

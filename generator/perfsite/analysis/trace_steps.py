@@ -1,0 +1,130 @@
+"""Finds a trace's steps, and gives each piece of work to the step that launched it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from perfsite.analysis import stats
+from perfsite.analysis.enclosure import Nest
+from perfsite.domain import Floats, Host, Ints, Timeline
+
+# By preference. The last two rows' names can also mark a mere part of a step.
+_KNOWN = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"ProfilerStep#?\d*$",
+        r"\[Executor\] _forward_step",
+        r"execute_|step\[",
+        r"(\w+[ _])?(step|iter|iteration|inference)[ _#:=(\[-]*\d*[)\]]?$",
+        r"ExecutionContext::(enqueue|execute)",
+    )
+)
+_SURE = 3
+_LEAST_COVER = 0.8  # of the GPU time, for a name that says nothing
+_LEAST_NAMED_COVER = 0.5
+_CANDIDATES = 20
+_NUMBER = re.compile(
+    r"(?:step|iter|iteration|inference|batch)[ _#:=(\[-]*(\d{1,15})\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """In order. Where several processes mark steps, their n-th ones are one."""
+
+    names: list[str]
+    numbers: list[int]
+    host_start: Floats
+    host_duration: Floats
+    of_row: Ints  # or -1
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def find(timeline: Timeline) -> Steps | None:
+    host = timeline.host
+    if host is None or not len(host.annotations):
+        return None
+    launched = np.isfinite(host.launch)
+    whole = timeline.duration[launched].sum()
+    best: tuple[float, Steps | None] = (0, None)
+    for names, least in _candidates(host):
+        steps = _steps(timeline, host, np.flatnonzero(np.isin(host.annotations.name, names)))
+        held = launched & (steps.of_row >= 0)
+        cover = timeline.duration[held].sum() / whole if whole else 0
+        if least < _LEAST_COVER:
+            if (held.any() and cover >= least) or not len(timeline):
+                return steps
+        elif cover >= least and len(np.unique(steps.of_row[held])) > 1:
+            best = max(best, (cover, steps), key=lambda item: item[0])
+    return best[1]
+
+
+def _candidates(host: Host) -> Iterator[tuple[list[int], float]]:
+    """Sets of names, and the share of the GPU time that they must launch to count as steps."""
+    ranges = host.annotations
+    time = np.bincount(ranges.name, ranges.duration, len(ranges.names))
+    used = np.unique(ranges.name).tolist()
+    for rank, pattern in enumerate(_KNOWN):
+        if names := [code for code in used if pattern.match(ranges.names[code])]:
+            yield names, 0 if rank < _SURE else _LEAST_NAMED_COVER
+    alike: dict[str, list[int]] = defaultdict(list)
+    for code in used:
+        alike[re.sub(r"\d+", "", ranges.names[code])].append(code)
+    longest = sorted(alike.items(), key=lambda item: -time[item[1]].sum())[:_CANDIDATES]
+    # A model's layers also repeat and cover everything, but they are parts of one step.
+    layer = re.compile(r"layer|block|nccl|gloo", re.IGNORECASE)
+    yield from ((names, _LEAST_COVER) for name, names in longest if not layer.search(name))
+
+
+def _steps(timeline: Timeline, host: Host, chosen: Ints) -> Steps:
+    ranges = host.annotations
+    chosen = chosen[
+        Nest(ranges.thread[chosen], ranges.start[chosen], ranges.duration[chosen]).parent < 0
+    ]
+    chosen = chosen[np.argsort(ranges.start[chosen], kind="stable")]
+    thread, start, duration = ranges.thread[chosen], ranges.start[chosen], ranges.duration[chosen]
+    process = host.process[thread]
+    names = [ranges.names[code] for code in ranges.name[chosen]]
+    numbers, first, step = np.unique(
+        _numbers(names, process), return_index=True, return_inverse=True
+    )
+    # Autograd and communication launch from threads of their own.
+    around = Nest(thread, start, duration).innermost(host.thread, host.launch)
+    processes = np.append(host.process, -1)[host.thread]
+    beside = Nest(process, start, duration).innermost(processes, host.launch)
+    of_row = np.append(step, -1)[np.where(around >= 0, around, beside)]
+    longest = np.zeros(len(numbers))
+    np.maximum.at(longest, step, duration)
+    return Steps(
+        [names[index] for index in first],
+        numbers.tolist(),
+        stats.bounds(step, len(numbers), start, duration)[0],
+        longest,
+        _adopted(timeline, host, of_row),
+    )
+
+
+def _numbers(names: list[str], process: Ints) -> Ints:
+    """The numbers in the names if they count upwards in every process, else positions from 1."""
+    stated = np.array([int(m[1]) if (m := _NUMBER.search(name)) else -1 for name in names])
+    positions = np.zeros(len(names), np.int64)
+    rising = bool((stated >= 0).all())
+    for code in np.unique(process):
+        own = np.flatnonzero(process == code)
+        positions[own] = np.arange(1, len(own) + 1)
+        rising &= bool((np.diff(stated[own]) > 0).all())
+    return stated if rising else positions
+
+
+def _adopted(timeline: Timeline, host: Host, of_row: Ints) -> Ints:
+    """Work whose launch got lost belongs with what was launched before it on its device."""
+    for device in np.unique(timeline.device[np.isnan(host.launch)]):
+        rows = np.flatnonzero(timeline.device == device)
+        known = np.where(np.isnan(host.launch[rows]), 0, np.arange(len(rows)))
+        of_row[rows] = of_row[rows[np.maximum.accumulate(known)]]
+    return of_row

@@ -1,0 +1,124 @@
+"""How a device spends its time: computing, communicating, copying or idle."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from perfsite import schema
+from perfsite.analysis import kernel_classes, kernel_names, stats
+from perfsite.domain import Flags, Floats, Ints, Timeline, Work
+
+_GAPS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Loads:
+    """One entry per group of rows."""
+
+    events: Ints
+    kernels: Ints
+    first: Floats
+    span: Floats
+    busy: Floats
+    communication: Floats  # exposed
+    copy: Floats  # exposed
+
+    def fields(self, groups: Ints | int) -> dict[str, Any]:
+        """Those of a schema.Usage, for one group or as the mean of several."""
+        span, busy = self.span[groups].mean(), self.busy[groups].mean()
+        return {
+            "kernels": round(self.kernels[groups].mean()),
+            "busy_us": stats.number(busy),
+            "span_us": stats.known(span),
+            "idle_us": stats.known(np.maximum(span - busy, 0)),
+            "exposed_communication_us": stats.number(self.communication[groups].mean()),
+            "exposed_copy_us": stats.number(self.copy[groups].mean()),
+        }
+
+
+def kinds(timeline: Timeline) -> Ints:
+    """The kind of work of each name."""
+    kind = np.zeros(len(timeline.names), np.int64)
+    kind[timeline.name] = timeline.kind
+    return kind
+
+
+def classes(timeline: Timeline) -> list[str]:
+    """The op class of each name."""
+    return list(map(kernel_classes.classify, timeline.names, kinds(timeline).tolist()))
+
+
+def loads(timeline: Timeline, op_classes: list[str], group: Ints, groups: int) -> Loads:
+    """Rows of group -1 are left out. Work with no start is taken to be serial."""
+    every = group >= 0
+    placed = not np.isnan(timeline.start).any()
+    running = every & (timeline.kind != Work.COPY) & (timeline.kind != Work.FILL)
+    talking = np.array([name == "communication" for name in op_classes], np.bool_)[timeline.name]
+
+    def union(rows: Flags) -> Floats:
+        if not placed:
+            return np.bincount(group[rows], timeline.duration[rows], groups).astype(np.float64)
+        return stats.covered(group[rows], groups, timeline.start[rows], timeline.duration[rows])
+
+    busy = union(every)
+    kernels = busy if running.sum() == every.sum() else union(running)
+    compute = union(running & ~talking) if talking.any() else kernels
+    first = span = np.full(groups, np.nan)
+    if placed:
+        first, span = stats.bounds(
+            group[every], groups, timeline.start[every], timeline.duration[every]
+        )
+    return Loads(
+        np.bincount(group[every], minlength=groups),
+        np.bincount(group[every & (timeline.kind == Work.KERNEL)], minlength=groups),
+        first,
+        span,
+        busy,
+        np.maximum(kernels - compute, 0),
+        np.maximum(busy - kernels, 0),
+    )
+
+
+def devices(timeline: Timeline, op_classes: list[str]) -> list[schema.Device]:
+    numbers, which = np.unique(timeline.device, return_inverse=True)
+    totals = loads(timeline, op_classes, which, len(numbers))
+    found = []
+    for index, number in enumerate(numbers.tolist()):
+        own = which == index
+        by_class: dict[str, float] = {}
+        times = np.bincount(timeline.name[own], timeline.duration[own], len(op_classes))
+        for name in np.flatnonzero(times):
+            by_class[op_classes[name]] = by_class.get(op_classes[name], 0) + times[name]
+        found.append(
+            schema.Device(
+                **totals.fields(index),
+                id=number if number >= 0 else None,
+                name=timeline.device_names.get(number),
+                class_us={name: stats.number(time) for name, time in by_class.items()},
+            )
+        )
+    return found
+
+
+def gaps(timeline: Timeline, rows: Ints) -> list[tuple[int, schema.Idle]]:
+    """The longest gaps between these rows of one device, each with the row that ends it."""
+    rows = rows[np.argsort(timeline.start[rows], kind="stable")]
+    start = timeline.start[rows]
+    end = start + timeline.duration[rows]
+    reach = np.maximum.accumulate(end)
+    last = np.maximum.accumulate(np.where(end == reach, np.arange(len(rows)), 0))
+    length = (start[1:] - reach[:-1]).round(3)
+    found = []
+    for at in np.argsort(-length, kind="stable")[: min(_GAPS, (length > 0).sum())]:
+        before, after = rows[last[at]], int(rows[at + 1])
+        launch = timeline.host.launch[after] if timeline.host else np.nan
+        idle = schema.Idle(
+            start_us=stats.number(reach[at]),
+            duration_us=stats.number(length[at]),
+            before=kernel_names.short_name(timeline.names[timeline.name[before]]),
+            after=kernel_names.short_name(timeline.names[timeline.name[after]]),
+            launched_late=None if np.isnan(launch) else bool(launch > reach[at] + length[at] / 2),
+        )
+        found.append((after, idle))
+    return found

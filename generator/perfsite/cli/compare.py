@@ -1,0 +1,55 @@
+"""perfsite compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+from typer import Argument, Option
+
+from perfsite.cli import options, terminal
+from perfsite.pipeline.options import Options
+from perfsite.pipeline.outcome import PerfsiteError
+
+_SIDE = "A file, a folder, or an earlier site or data folder."
+
+
+def run(
+    baseline: Annotated[Path, Argument(metavar="BASELINE", help=_SIDE, readable=False)],
+    candidate: Annotated[Path, Argument(metavar="CANDIDATE", help=_SIDE, readable=False)],
+    as_json: Annotated[bool, Option("--json", help="Print the whole comparison as JSON.")] = False,
+    markdown: Annotated[
+        bool, Option("--markdown", help="Print Markdown, for a job summary or a comment.")
+    ] = False,
+    fail_on_regression: options.FailOnRegression = False,
+    max_slowdown: options.MaxSlowdown = None,
+    step: options.Step = None,
+    device: options.Device = None,
+    warmup: options.Warmup = None,
+    strict: options.Strict = False,
+    jobs: options.Jobs = None,
+    config: options.Config = None,
+    max_file_size: options.MaxFileSize = None,
+) -> None:
+    """Say what changed between two recordings, and whether that is real."""
+    from perfsite.pipeline import naming, two_sides
+    from perfsite.render import summary
+
+    with terminal.exit_on_error(2):
+        if as_json and markdown:
+            raise PerfsiteError("Choose one of --json and --markdown.")
+        base = Options(
+            warmup, jobs, None, config, False, max_file_size, None, fail_on_regression, max_slowdown
+        )
+        one, other = options.for_each(base, 2, step, device)
+        report, problems = two_sides.compare(baseline, candidate, (one, other))
+    terminal.warn_of(problems)
+    if as_json:
+        typer.echo(msgspec.json.encode(report))
+    else:
+        blocks = summary.blocks(
+            report, " against ".join(naming.labels([candidate.absolute(), baseline.absolute()]))
+        )
+        for line in summary.markdown(blocks) if markdown else summary.text(blocks):
+            typer.echo(terminal.plain(line))
+    terminal.gate(report.failures, problems if strict else ())

@@ -1,0 +1,43 @@
+"""perfsite correlate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from perfsite.cli import options, terminal
+from perfsite.pipeline.options import Options
+
+
+def run(
+    reference: Annotated[
+        Path, Option(metavar="FILE", help="The timeline to hold others against.", readable=False)
+    ],
+    target: Annotated[
+        list[Path], Option(metavar="FILE", help="A timeline to align; repeatable.", readable=False)
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="HTML file to write.")],
+    step: options.Step = None,
+    device: options.Device = None,
+    warmup: options.Warmup = None,
+    max_file_size: options.MaxFileSize = None,
+) -> None:
+    """Align kernel timelines with a reference, in one HTML file."""
+    from perfsite.pipeline import two_sides
+
+    paths = [reference, *target]
+    with terminal.exit_on_error(2):
+        chosen = options.for_each(
+            Options(warmup, max_file_size=max_file_size), len(paths), step, device
+        )
+        docs, problems = two_sides.correlate(paths, chosen, output)
+    terminal.warn_of(problems)
+    for doc in docs:
+        typer.echo(
+            terminal.plain(
+                f"{doc.candidate.title}: {doc.step.headline if doc.step else doc.reason}"
+            ),
+            err=True,
+        )
+    typer.echo(terminal.plain(f"wrote {output}"))

@@ -1,0 +1,130 @@
+"""From paths to intermediate JSON in memory, with the settings applied."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from perfsite.pipeline import config, data, naming
+from perfsite.pipeline.config import Config
+from perfsite.pipeline.data import Data
+from perfsite.pipeline.options import Options
+from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.scan import scan
+from perfsite.relate import pairs
+from perfsite.relate.pairs import EXTERNAL
+from perfsite.schema import Limit, Peaks, Tie
+
+
+def gathered(
+    inputs: list[Path], folder: Path | None, options: Options
+) -> tuple[Data, Config, dict[Path, str]]:
+    """What the inputs hold, their settings and each file's path. `folder` is the output."""
+    from perfsite.pipeline.gather import gather
+
+    if folder and any(path.resolve() == folder.resolve() for path in inputs):
+        raise PerfsiteError(
+            f"{folder}: the output is one of the inputs. Choose another output folder."
+        )
+    config_file = config.locate(options.config, inputs)
+    settings = config.load(config_file)
+    if options.warmup is None:
+        options = replace(options, warmup=settings.warmup)
+    found = scan(inputs, folder, settings.exclude, theme(settings))
+    content = gather(found, config_file, settings, options)
+    if not content.documents:
+        where = ", ".join(map(str, inputs[:3]))
+        raise PerfsiteError(
+            f"{where}: found no usable profile, layer file or model.", content.index.inputs
+        )
+    apply(settings, content, options)
+    return content, settings, {file.location.resolve(): file.path for file in found.files}
+
+
+def apply(settings: Config, named: Data, options: Options) -> None:
+    index = named.index
+    index.title = naming.printable(options.title or "") or settings.title or index.title
+    index.peaks = [
+        Peaks(name=d.name, bandwidth_gbs=d.bandwidth_gbs, tflops=d.tflops) for d in settings.device
+    ] or index.peaks
+    index.ties = [
+        *(Tie(baseline=path) for path in config.listed(settings.baseline)),
+        *(Tie(baseline=c.baseline, candidates=c.candidates) for c in settings.compare),
+    ] or index.ties
+    repeats = (config.listed(item.recordings) for item in settings.repeats)
+    index.repeats += [patterns for patterns in repeats if patterns not in index.repeats]
+    index.budgets = [
+        Limit(recordings=b.recordings, statistic=b.statistic, latency_us=1000 * b.latency_ms)
+        for b in settings.budget
+    ] or index.budgets
+    used = naming.rename(index.recordings, settings.names) | naming.rename(
+        index.models, settings.names
+    )
+    for item in index.inputs:
+        if item.kind == "config" and item.status == "ok":
+            unused = (
+                f"[names]: {key} matches no recording or model."
+                for key in settings.names
+                if key not in used
+            )
+            item.messages = list(dict.fromkeys([*item.messages, *unused]))
+
+
+def theme(settings: Config) -> Path | None:
+    folder = Path(settings.theme) if settings.theme else None
+    if folder and not folder.is_dir():
+        raise PerfsiteError(
+            f"{folder}: the theme folder does not exist. Check theme in perfsite.toml."
+        )
+    return folder
+
+
+def side(path: Path, options: Options) -> Data:
+    """Raw inputs, or what an earlier site holds of its own."""
+    if not data.is_saved(path):
+        content = gathered([path], None, options)[0]
+    elif options.step is not None or options.device is not None:
+        raise PerfsiteError(
+            f"{path}: saved data holds one step of one device. Give --step and --device the raw trace."
+        )
+    else:
+        content = data.load([path])
+        drop_external(content)
+        apply(config.load(options.config), content, options)
+    if not content.index.recordings:
+        raise PerfsiteError(f"{path}: it holds no recording.", content.index.inputs)
+    return content
+
+
+def drop_external(content: Data) -> None:
+    index = content.index
+    for entries in (index.recordings, index.models):
+        for entry in entries:
+            if entry.external:
+                del content.documents[entry.data]
+        entries[:] = [entry for entry in entries if not entry.external]
+    index.repeats = [patterns for patterns in index.repeats if not patterns[0].startswith(EXTERNAL)]
+
+
+def add_baseline(content: Data, read: Mapping[Path, str], options: Options) -> None:
+    """--baseline names something among the inputs, or else brings its own recordings."""
+    if (path := options.baseline) is None:
+        return
+    drop_external(content)
+    index, place = content.index, path.resolve()
+    inner = next(((f, name) for f, name in read.items() if f.is_relative_to(place)), None)
+    declared = [tie for tie in index.ties if tie.candidates]
+    if inner and not data.is_saved(path):
+        depth = len(inner[0].parts) - len(place.parts)
+        pattern = "/".join(inner[1].split("/")[: -depth or None]) or "."
+    elif not path.exists():
+        pattern = path.as_posix()
+    else:
+        other = side(path, replace(options, config=None, title=None))
+        other.index.op_counts, index.ties = [], declared
+        for entry in data.merge(content, other, EXTERNAL, "earlier"):
+            entry.external = True
+        return
+    if not pairs.entries_named(pattern, index.recordings):
+        cause = "it holds no usable recording" if inner else "no such file, folder or recording"
+        raise PerfsiteError(f"--baseline {path}: {cause}.", index.inputs)
+    index.ties = [Tie(baseline=pattern), *declared]

@@ -1,0 +1,1 @@
+"""Traces of GPU kernels, whichever tool took them."""

@@ -1,0 +1,179 @@
+"""From a trace's rows of numbers to a timeline: checks the times and finds each launch."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from perfsite.domain import Flags, Floats, Gap, Host, Ints, Ranges, Timeline, Work
+from perfsite.readers import limits
+from perfsite.readers.columns import LONGEST_US, Codes, Table
+
+_HOUR_US = 3.6e9
+_COPY = re.compile(r"(\[CUDA )?(Unified Memory )?memcpy\b", re.IGNORECASE)
+_FILL = re.compile(r"(\[CUDA )?memset\b", re.IGNORECASE)
+
+
+def _ranges(*more: str) -> Table:
+    return Table("start", "duration", "name", "thread", *more)
+
+
+@dataclass(slots=True)
+class Rows:
+    """Times are microseconds from any origin. An id or a link that is absent is -1.
+
+    `link` ties work to its launch within a process, and `operator` a launch to its operator.
+    """
+
+    work: Table = field(
+        default_factory=lambda: Table(
+            "start", "duration", "name", "kind", "device", "stream", "process", "link"
+        )
+    )
+    launches: Table = field(
+        default_factory=lambda: Table("start", "thread", "process", "link", "operator")
+    )
+    operators: Table = field(default_factory=lambda: _ranges("operator"))
+    annotations: Table = field(default_factory=_ranges)
+    modules: Table = field(default_factory=_ranges)
+    names: Codes[str] = field(default_factory=Codes)  # of work
+    labels: Codes[str] = field(default_factory=Codes)  # of ranges
+    threads: Codes[tuple[object, object]] = field(default_factory=Codes)  # process and thread
+
+
+def work_named(name: str) -> Work:
+    """For the formats that have no category."""
+    return Work.COPY if _COPY.match(name) else Work.FILL if _FILL.match(name) else Work.KERNEL
+
+
+def timeline(rows: Rows, in_launch_order: bool = False) -> Timeline:
+    """With `in_launch_order`, the rows are one averaged step and stay as they are."""
+    limits.check_nodes(len(rows.names))
+    work = rows.work
+    possible = _possible(work["start"], work["duration"], in_launch_order)
+    kept = np.flatnonzero(possible)
+    if not in_launch_order:
+        kept = kept[np.argsort(work["start"][kept], kind="stable")]
+    origin = float(work["start"][kept].min()) if len(kept) else 0.0
+    launch, thread = _launches(rows, kept)
+    order = np.argsort(_launch_order(launch, work["device"][kept]), kind="stable")
+    kept, launch, thread = kept[order], launch[order], thread[order]
+    streams, stream = np.unique(work["stream"][kept], return_inverse=True)
+    processes = Codes[object]()
+    return Timeline(
+        names=list(rows.names),
+        streams=["" if number < 0 else f"{number:.0f}" for number in streams],
+        name=_whole(work["name"][kept]),
+        kind=_whole(work["kind"][kept]),
+        device=_whole(work["device"][kept]),
+        stream=stream,
+        start=(work["start"][kept] - origin).round(3),
+        duration=work["duration"][kept],
+        node=np.full(len(kept), -1),
+        iteration=np.full(len(kept), -1),
+        host_clock=True,
+        host=Host(
+            launch - origin,
+            thread,
+            np.array([processes[process] for process, _ in rows.threads], np.int64),
+            *(
+                _host_ranges(t, rows, origin)
+                for t in (rows.operators, rows.annotations, rows.modules)
+            ),
+        ),
+        averaged=in_launch_order,
+        set_aside=len(work) - len(kept),
+    )
+
+
+def gaps(found: Timeline) -> list[Gap]:
+    if not found.set_aside:
+        return []
+    cause = (
+        f"{found.set_aside:,} of its GPU events have an impossible time, such as a start and a "
+        "duration of 0, and are set aside."
+    )
+    return [Gap("impossible-times", cause, "Busy time is too low by theirs; record again.")]
+
+
+def _whole(values: Floats) -> Ints:
+    return np.clip(values, -1, 2**53).astype(np.int64)
+
+
+def _possible(start: Floats, duration: Floats, relative: bool) -> Flags:
+    """A profiler that lost a stamp writes 0, so the event starts at 0 or lasts since the epoch."""
+    possible = (duration >= 0) & (duration < LONGEST_US) & (np.abs(start) < 1e17)
+    if relative:
+        return possible
+    possible &= (start != 0) | (duration != 0)
+    if (stamped := start[possible & (start != 0)]).size:
+        extent = 10 * np.ptp(stamped) + _HOUR_US
+        possible &= (duration < extent) & ((start != 0) | (stamped.min() < extent))
+    return possible
+
+
+def _launches(rows: Rows, kept: Ints) -> tuple[Floats, Ints]:
+    """When and on which thread each row was launched. Links repeat between processes."""
+    calls = rows.launches
+    launch, thread = np.full(len(kept), np.nan), np.full(len(kept), -1)
+    process, link = rows.work["process"][kept], rows.work["link"][kept]
+    usable = np.flatnonzero((calls["link"] > 0) & np.isfinite(calls["start"]))
+    usable = usable[np.argsort(calls["start"][usable], kind="stable")]
+    threads = _launching_threads(rows)
+    for number in np.unique(process):
+        own = usable if number < 0 else usable[calls["process"][usable] == number]
+        members = np.flatnonzero(process == number)
+        if not len(own):
+            continue
+        found = _look_up(link[members], calls["link"][own])
+        early = (link[members] > 0) & (link[members] < calls["link"][own].min())
+        launch[members] = np.where(found >= 0, calls["start"][own[found]], np.nan)
+        launch[members[early]] = -np.inf
+        thread[members] = np.where(found >= 0, threads[own[found]], -1)
+    device = rows.work["device"][kept]
+    for number in np.unique(device):
+        members = np.flatnonzero(device == number)
+        launch[members[: np.isfinite(launch[members]).argmax()]] = -np.inf
+    return launch, thread
+
+
+def _launching_threads(rows: Rows) -> Ints:
+    """Some profilers number a launch's thread differently from its operator's, which counts."""
+    calls, operators = rows.launches, rows.operators
+    if not len(operators):
+        return _whole(calls["thread"])
+    found = _look_up(calls["operator"], operators["operator"])
+    offset = calls["start"] - operators["start"][found]
+    inside = (found >= 0) & (calls["operator"] > 0)
+    inside &= (offset >= 0) & (offset <= operators["duration"][found])
+    strange = ~np.isin(calls["thread"], operators["thread"])
+    return _whole(np.where(inside & strange, operators["thread"][found], calls["thread"]))
+
+
+def _look_up(wanted: Floats, keys: Floats) -> Ints:
+    """The first place of each among the keys, or -1."""
+    distinct, first = np.unique(keys, return_index=True)
+    place = np.minimum(np.searchsorted(distinct, wanted), len(distinct) - 1)
+    return np.where(distinct[place] == wanted, first[place], -1)
+
+
+def _launch_order(launch: Floats, device: Floats) -> Floats:
+    """Work with no launch goes right after what ran before it on its device."""
+    order = np.zeros(len(launch))
+    for number in np.unique(device):
+        own = launch[members := np.flatnonzero(device == number)]
+        before = np.maximum.accumulate(np.where(np.isnan(own), 0, np.arange(len(own))))
+        order[members] = np.where(np.isnan(own[before]), 0, own[before])
+    return order
+
+
+def _host_ranges(table: Table, rows: Rows, origin: float) -> Ranges:
+    duration = table["duration"]
+    kept = (duration >= 0) & (duration < LONGEST_US) & (np.abs(table["start"]) < 1e17)
+    return Ranges(
+        list(rows.labels),
+        _whole(table["name"][kept]),
+        _whole(table["thread"][kept]),
+        table["start"][kept] - origin,
+        duration[kept],
+    )

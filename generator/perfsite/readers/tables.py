@@ -1,0 +1,102 @@
+"""Reads a CSV file as a tool, a shell or a spreadsheet left it."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from perfsite.domain import InputError
+from perfsite.readers import limits
+from perfsite.readers.source import Source
+
+_HEADER_BYTES = 1 << 16
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:([., \u00a0\u202f'])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    line: int  # from 0; titles and progress lines can stand above it
+    separator: str
+    columns: list[str]  # in lower case
+
+
+def find_header(head: bytes, fits: Callable[[list[str]], bool]) -> Header | None:
+    if head.lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")) or b"\0" in head[:512]:
+        return None
+    for number, raw in enumerate(head[:_HEADER_BYTES].splitlines()[:200]):
+        line = raw.decode(errors="replace").lower()
+        separator = max(",;\t|", key=line.count)
+        columns = [cell.strip().strip('"').strip() for cell in line.split(separator)]
+        if fits(columns):
+            return Header(number, separator, columns)
+    return None
+
+
+class Rows:
+    """The cells of some columns, with the number of the line that each row ends on.
+
+    A second report can follow the first, so the table ends where rows change their width for good.
+    """
+
+    def __init__(self, source: Source, header: Header, wanted: Sequence[int | None]) -> None:
+        self._source, self._header, self._wanted = source, header, wanted
+        self.misfits: list[int] = []  # lines with too few or too many cells
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        header = self._header
+        width = max(at for at, name in enumerate(header.columns) if name) + 1
+        csv.field_size_limit(limits.RECORD_BYTES)
+        with self._source.open() as stream:
+            text = io.TextIOWrapper(stream, "utf-8", errors="replace", newline="")
+            lines = self._lines(text)
+            for _ in range(header.line + 1):
+                next(lines, "")
+            reader = csv.reader(
+                lines, delimiter=header.separator, skipinitialspace=True, strict=True
+            )
+            while True:
+                try:
+                    cells = next(reader, None)
+                except csv.Error:
+                    cells = ["?"] * (width + 1)
+                if cells is None or (
+                    cells and cells[0].startswith(("Processing [", " ** ", "** "))
+                ):
+                    return
+                line = header.line + 1 + reader.line_num
+                if not any(cell.strip() for cell in cells):
+                    continue
+                if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+                    self.misfits.append(line)
+                elif cells[0].strip().lower() != header.columns[0] or not header.columns[0]:
+                    yield line, ["" if at is None else cells[at].strip() for at in self._wanted]
+
+    @staticmethod
+    def _lines(text: io.TextIOWrapper) -> Iterator[str]:
+        while line := text.readline(limits.RECORD_BYTES):
+            if len(line) == limits.RECORD_BYTES:
+                raise limits.record_too_large()
+            yield line
+
+
+def number(text: str, line: int, whole: bool) -> float:
+    """`whole` says that the column holds whole numbers, so that 1,234 and 1.234 can be read."""
+    if text.isascii() and text.isdigit():
+        return float(text)
+    plain = text.replace(",", ".")
+    if grouped := _GROUPED.fullmatch(text):
+        mark = grouped[1]
+        doubtful = mark in ".," and not whole and len(re.findall("[.,]", text)) == 1
+        if doubtful and mark == ",":
+            raise InputError(
+                f"Line {line}: {text} could be a thousand or a decimal. "
+                "Save the file with a decimal point and no thousands separator."
+            )
+        plain = text if doubtful else text.replace(mark, "").replace(",", ".")
+    try:
+        return float(plain)
+    except ValueError:
+        raise InputError(
+            f"Line {line}: {text[:40]!r} is not a number. Correct it, or write the file again."
+        ) from None

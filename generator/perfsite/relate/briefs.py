@@ -1,0 +1,71 @@
+"""The little about each recording that deciding what to compare needs."""
+
+import hashlib
+from dataclasses import dataclass
+
+import msgspec
+
+from perfsite.relate import launches, subject
+from perfsite.schema import Model, Recording, has_device_times
+from perfsite.schema.relations import Brief
+
+_ALIGNED = 20_000  # launches that decide whether two timelines are alike
+_LISTED_MODULES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    """The names of a model's nodes and tensors."""
+
+    words: frozenset[str]
+    parameters: int | None
+
+
+def of(doc: Recording) -> Brief:
+    on_device = has_device_times(doc.nodes)
+
+    def rolled(name: str) -> dict[str, float]:
+        rows = doc.rollups.get(name, [])
+        return {row.key or "": (row.device_us if on_device else row.time_us) or 0 for row in rows}
+
+    by_class, precisions = rolled("class"), rolled("dtype")
+    whole = sum(by_class.values())
+    weights: dict[str, float] = {}
+    for node in doc.nodes if doc.profiler != "kernels" else ():
+        names = node.source_nodes or ([] if node.inserted else [node.id])
+        time = ((node.device_us if on_device else node.time_us) or 0) if whole else 1
+        for name in names:
+            weights[name] = weights.get(name, 0) + time / len(names)
+    step = launches.of_kernels(doc) if doc.profiler == "kernels" else None
+    if step:
+        step = msgspec.structs.replace(
+            step, item=step.item[:_ALIGNED], start_us=[], duration_us=[], scopes={}
+        )
+    main = next((d for d in doc.devices if doc.trace and d.id == doc.trace.device), None)
+    outline = sorted(
+        (n.id, n.op or "", n.dtype or "", n.provider or "", *map(str, n.inputs)) for n in doc.nodes
+    )
+    return Brief(
+        runtime=doc.runtime,
+        noun=doc.noun,
+        graph=hashlib.sha256(msgspec.json.encode([doc.runtime, doc.rank, outline])).hexdigest(),
+        series=doc.series,
+        latency=doc.latency_us,
+        unprofiled=doc.unprofiled_latency_us,
+        nodes_us=round(whole, 3) if whole and doc.time_basis != "total" else None,
+        device=subject.device(doc),
+        precision=max(precisions, key=precisions.__getitem__, default=None) or None,
+        by_class=by_class,
+        by_module=dict(list(rolled("block").items())[:_LISTED_MODULES]),
+        weights=weights,
+        step=step,
+        rank=doc.rank,
+        world_size=doc.world_size,
+        usage=(doc.trace.per_step or main) if doc.trace else None,
+    )
+
+
+def vocabulary(model: Model) -> Vocabulary:
+    nodes = [node for node in model.every_node if node.op != "Constant"]
+    tensors = (tensor.name for node in nodes for tensor in node.outputs if tensor.name)
+    return Vocabulary(frozenset((*(node.name for node in nodes), *tensors)), model.parameters)

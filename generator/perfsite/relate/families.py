@@ -1,0 +1,81 @@
+"""Finds the recordings of one model, and the timelines whose steps mostly align."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from heapq import nlargest
+
+from perfsite.relate import alignment, launches
+from perfsite.relate.briefs import Vocabulary
+from perfsite.schema.comparison import Launches
+from perfsite.schema.relations import Unit
+
+_LEAST_TIME = 0.6  # of each side, in nodes whose source the other has
+_LEAST_WORDS = 0.4  # of the smaller model's names
+_MOST_GROWTH = 1.25  # in parameters
+_LEAST_ALIGNED = 0.8
+_FEWEST_BY_CLASS = 20  # launches; shorter steps align by chance
+_PROBES = 12
+
+
+def find(units: Sequence[Unit], models: Mapping[str, Vocabulary]) -> list[list[Unit]]:
+    """Each joins the family whose first member it is most like, so families do not chain."""
+    families: list[list[Unit]] = []
+    by_word: dict[str, list[list[Unit]]] = defaultdict(list)
+    by_graph: dict[tuple[str, str | None], list[Unit]] = {}
+    timelines: list[list[Unit]] = []
+    for unit in units:
+        brief, model = unit.brief, models.get(unit.entries[0].model or "")
+        if not brief.by_class or not any(brief.by_class.values()):
+            continue
+        if brief.noun == "kernel":
+            scored = [(_aligned(family[0].brief.step, brief.step), family) for family in timelines]
+        elif same := by_graph.get((brief.graph, unit.entries[0].model)):
+            scored = [(1, same)]
+        else:
+            probes = nlargest(_PROBES, brief.weights, key=brief.weights.__getitem__)
+            probes += sorted(model.words)[:: len(model.words) // (8 * _PROBES) + 1] if model else []
+            near = {id(family): family for word in probes for family in by_word.get(word, ())}
+            scored = [(_kinship(family[0], unit, models), family) for family in near.values()]
+        score, family = max(scored, key=lambda item: item[0], default=(0, []))
+        if not score:
+            families.append(family := [])
+            timelines += [family] * (brief.noun == "kernel")
+            for word in {*brief.weights, *(model.words if model else ())}:
+                by_word[word].append(family)
+        family.append(unit)
+        by_graph[brief.graph, unit.entries[0].model] = family
+    return families
+
+
+def _kinship(one: Unit, other: Unit, models: Mapping[str, Vocabulary]) -> float:
+    """From 0, for different models, to 1."""
+    a, b = (models.get(unit.entries[0].model or "") for unit in (one, other))
+    if a and b:
+        small, large = sorted((a.parameters or 0, b.parameters or 0))
+        shared = len(a.words & b.words) / max(1, min(len(a.words), len(b.words)))
+        return shared if shared >= _LEAST_WORDS and large <= _MOST_GROWTH * small + 1000 else 0
+    share = min(_known(one, other, b), _known(other, one, a))
+    return share if share >= _LEAST_TIME else 0
+
+
+def _known(unit: Unit, other: Unit, model: Vocabulary | None) -> float:
+    weights, theirs = unit.brief.weights, other.brief.weights
+    found = (
+        time for name, time in weights.items() if name in theirs or (model and name in model.words)
+    )
+    return sum(found) / (sum(weights.values()) or 1)
+
+
+def _aligned(one: Launches | None, other: Launches | None) -> float:
+    """Equal names count for more, so that a timeline joins its own vendor's family if it can."""
+    if not one or not other:
+        return 0
+    short, long = sorted((len(one.item), len(other.item)))
+    if not short or 2 * short < _LEAST_ALIGNED * (short + long):
+        return 0
+    tokens = launches.tokens(one, other)
+    by_name, by_class = (
+        2 * alignment.in_common(*tokens, level) / (short + long) for level in (1, 2)
+    )
+    share = max(by_name, by_class) if short >= _FEWEST_BY_CLASS else by_name
+    return (share + by_name) / 2 if share >= _LEAST_ALIGNED else 0

@@ -1,0 +1,163 @@
+"""Sorts both sides' nodes into groups that do the same job. Each node lands in exactly one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+
+from perfsite.relate import counterparts, sets
+from perfsite.relate.subject import Subject
+from perfsite.schema import Node
+
+_STORED = re.compile(r"(^|/)Constant(_\d+)?(_output_\d+)?$|[._](weight|bias)$")
+_MOST_EDGES = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A group, as indexes into each side's nodes."""
+
+    sides: tuple[list[int], list[int]]
+    label: str | None = None  # where no node's name would do
+
+
+def by_kernel(baseline: list[Node], candidate: list[Node]) -> list[Cell]:
+    """By name, then by short name, then by class: each takes what both sides have left."""
+    left = [list(range(len(baseline))), list(range(len(candidate)))]
+    cells = []
+    levels: tuple[Callable[[Node], str | None], ...] = (
+        lambda node: node.name,
+        lambda node: node.op,
+        lambda node: None if node.op_class == "other" else node.op_class,
+    )
+    for level, key in enumerate(levels):
+        found: dict[str | None, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, nodes in enumerate((baseline, candidate)):
+            for index in left[side]:
+                found[key(nodes[index])][side].append(index)
+        left = [[], []]
+        for name, sides in found.items():
+            if name is not None and all(sides):
+                cells.append(Cell(sides, (None, name, f"Other {name} kernels")[level]))
+            else:
+                left = [left[0] + sides[0], left[1] + sides[1]]
+    return cells + [Cell(([i], [])) for i in left[0]] + [Cell(([], [i])) for i in left[1]]
+
+
+def by_source(
+    subjects: tuple[Subject, Subject], nodes: tuple[list[Node], list[Node]]
+) -> list[Cell]:
+    """Nodes with no source form groups by kind."""
+    one, other = (subject.model for subject in subjects)
+    regions: tuple[list[int | None], list[int | None]] | None = None
+    if one and other and one is not other:
+        regions = counterparts.regions(one, other)
+    keys = [
+        list(_keys(node, subjects[side], regions[side] if regions else None, side))
+        for side in (0, 1)
+        for node in nodes[side]
+    ]
+    split, every = len(nodes[0]), [*nodes[0], *nodes[1]]
+    guessed = not (one and other)
+    for own, node in zip(keys, every, strict=True) if guessed else ():
+        own.append(("node", node.id, node.op))
+    cells = []
+    for members in sets.connected(keys):
+        sides = [m for m in members if m < split], [m - split for m in members if m >= split]
+        first = every[members[0]]
+        by_kind = first.inserted and not first.source_nodes
+        cells.append(Cell(sides, f"{first.kind or 'Other'} (no source)" if by_kind else None))
+    return _with_twins(cells, nodes) if guessed else cells
+
+
+def _with_twins(cells: list[Cell], nodes: tuple[list[Node], list[Node]]) -> list[Cell]:
+    """With no model to go by, a fusion's name can be a mere counter. Lone nodes of one op and shape
+    pair in order, if both sides have as many."""
+    lone: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for at, cell in enumerate(cells):
+        if not cell.label and sum(map(len, cell.sides)) == 1:
+            side = int(not cell.sides[0])
+            node = nodes[side][cell.sides[side][0]]
+            if node.op and node.inputs:
+                lone[node.op, *(tensor.dims for tensor in node.inputs)][side].append(at)
+    twins = {
+        a: b
+        for own, theirs in lone.values()
+        if len(own) == len(theirs)
+        for a, b in zip(own, theirs, strict=True)
+    }
+    taken = set(twins.values())
+    return [
+        Cell((cell.sides[0], cells[twins[at]].sides[1])) if at in twins else cell
+        for at, cell in enumerate(cells)
+        if at not in taken
+    ]
+
+
+def _keys(
+    node: Node, subject: Subject, region: list[int | None] | None, side: int
+) -> Iterator[Hashable]:
+    """Weights and constants tie nothing together, unless a node has no other source."""
+    if not node.source_nodes:
+        yield ("kind", node.kind) if node.inserted else node.id
+        return
+    source = subject.docs[0].source
+    if not (source and node.sources):
+        names = [name for name in node.source_nodes if not _STORED.search(name)]
+        if node.parent and node.id != node.name:  # branches can use one name for different nodes
+            names = [node.id]
+        yield from names or node.source_nodes
+        return
+    own = [index for index in node.sources if source.ops[index] != "Constant"] or node.sources
+    if region is None or len(region) != len(source.ids):
+        yield from (source.ids[index] for index in own)
+    elif paired := [region[index] for index in own if region[index] is not None]:
+        yield from paired
+    else:
+        yield from ((side, index) for index in own)
+
+
+def edges(
+    subjects: tuple[Subject, Subject], nodes: tuple[list[Node], list[Node]], cells: list[Cell]
+) -> list[tuple[int, int]]:
+    """The flow between groups: from each side's model if it has one, else from its own graph.
+
+    What is in no group, or in one by kind, is passed through.
+    """
+    found: set[tuple[int, int]] = set()
+    for side, subject in enumerate(subjects):
+        members = [
+            (at, nodes[side][i])
+            for at, cell in enumerate(cells)
+            if not cell.label
+            for i in cell.sides[side]
+        ]
+        if subject.model and subject.doc.source:
+            place = {index: at for at, node in members for index in node.sources}
+            links = subject.model.edges
+        else:
+            by_id = {node.id: at for at, node in members}
+            place = {
+                i: by_id[node.id] for i, node in enumerate(subject.doc.nodes) if node.id in by_id
+            }
+            links = subject.doc.edges
+        found.update(_contracted(links, place, known={at for pair in found for at in pair}))
+    return sorted(found)[:_MOST_EDGES]
+
+
+def _contracted(
+    links: list[tuple[int, int]], place: dict[int, int], known: set[int]
+) -> Iterator[tuple[int, int]]:
+    """Writers come before their readers, so one pass carries each group to all that it reaches.
+
+    Edges between `known` groups are there already.
+    """
+    feeding: dict[int, set[int]] = defaultdict(set)
+    for writer, reader in sorted(links, key=lambda link: link[1]):
+        before = {place[writer]} if writer in place else feeding[writer]
+        if reader not in place:
+            feeding[reader] |= before if len(feeding[reader]) < 8 else set()
+            continue
+        for group in before - {place[reader]}:
+            if group not in known or place[reader] not in known:
+                yield group, place[reader]

@@ -1,0 +1,144 @@
+"""A recording's one step, launch by launch, whichever profiler took it."""
+
+from collections.abc import Mapping
+from itertools import accumulate
+
+from perfsite.relate import alignment
+from perfsite.schema import Node, Recording, Step
+from perfsite.schema.comparison import Item, Launches, Match, Scopes
+
+_BY_NAME: tuple[Match, ...] = ("exact", "short", "class")
+_BY_GROUP: tuple[Match, ...] = ("exact", "source", "source")
+
+
+def has_kernels(doc: Recording) -> bool:
+    return doc.profiler == "kernels" or bool(doc.kernels)
+
+
+def kernel_nodes(doc: Recording) -> list[Node]:
+    """The device work of any recording, with a node for each distinct kernel."""
+    if doc.profiler == "kernels":
+        return doc.nodes
+    shorts = [kernel.short_name or kernel.name for kernel in doc.kernels]
+    return [
+        Node(
+            id=short if shorts.count(short) == 1 else kernel.name,
+            name=kernel.name,
+            op=short,
+            op_class=kernel.op_class,
+            time_us=kernel.time_us,
+            calls=kernel.calls,
+        )
+        for kernel, short in zip(doc.kernels, shorts, strict=True)
+    ]
+
+
+def of_kernels(doc: Recording) -> Launches | None:
+    """None for a summary, which has no order. A trace with no GPU work gives an empty step."""
+    step, items = doc.step, list(map(_item, kernel_nodes(doc)))
+    if step is None:
+        empty = Launches(
+            step="no GPU work", noun="kernel", items=[], item=[], start_us=[], duration_us=[]
+        )
+        return None if items else empty
+    if doc.profiler != "kernels":
+        found = _rows(step, f"iteration {step.iteration + 1}", "kernel", items, step.kernel)
+        found.placed = step.device_clock != "none"
+        launching = [node for node, k in zip(step.node, step.kernel, strict=True) if k is not None]
+        found.scopes["operator"] = Scopes(
+            names=[node.op for node in doc.nodes], of_launch=launching
+        )
+        return found
+    averaged = doc.trace and doc.trace.averaged
+    where = f" on GPU {step.device}" * (len(doc.devices) > 1)
+    name = step.label or ("the mean of its runs" if averaged else "the whole capture")
+    found = _rows(step, name + where, "kernel", items, step.node)
+    found.scopes = {
+        kind: Scopes(names=[item.name for item in doc.trace.launchers[kind]], of_launch=places)
+        for kind, places in step.launchers.items()
+        if doc.trace
+    }
+    return found
+
+
+def of_nodes(doc: Recording) -> Launches | None:
+    """A call that encloses others is left out, since theirs is its time."""
+    items = list(map(_item, doc.nodes))
+    if (step := doc.step) and doc.time_basis != "device":
+        holders = {node.parent for node in doc.nodes}
+        called = [
+            None if node is None or kernel is not None or doc.nodes[node].id in holders else node
+            for node, kernel in zip(step.node, step.kernel, strict=True)
+        ]
+        return _rows(step, f"iteration {step.iteration + 1}", doc.noun, items, called)
+    timed = [index for index, node in enumerate(doc.nodes) if node.time_us is not None]
+    durations = [doc.nodes[index].time_us or 0 for index in timed]
+    starts = [round(start, 3) for start in accumulate(durations, initial=0.0)][:-1]
+    step_name = "the average of its runs"
+    found = Launches(
+        step=step_name,
+        noun=doc.noun,
+        items=items,
+        item=timed,
+        start_us=starts,
+        duration_us=durations,
+        placed=False,
+    )
+    return found if timed else None
+
+
+def _item(node: Node) -> Item:
+    return Item(id=node.id, name=node.name, short_name=node.op or node.name, op_class=node.op_class)
+
+
+def _rows(step: Step, name: str, noun: str, items: list[Item], item: list[int | None]) -> Launches:
+    rows = [(row, at) for row, at in enumerate(item) if at is not None]
+    origin = min((step.start_us[row] for row, _ in rows), default=0)
+    return Launches(
+        step=name,
+        noun=noun,
+        items=items,
+        item=[at for _, at in rows],
+        start_us=[round(step.start_us[row] - origin, 3) for row, _ in rows],
+        duration_us=[step.span_us[row] for row, _ in rows],
+        omitted=step.omitted,
+    )
+
+
+def tokens(
+    one: Launches,
+    other: Launches,
+    groups: tuple[Mapping[str, int], Mapping[str, int]] | None = None,
+) -> tuple[alignment.Tokens, alignment.Tokens]:
+    """`groups` gives each node's group. Without it, launches are alike by their names and classes."""
+
+    def keys(launches: Launches, side: int) -> alignment.Keys:
+        if groups:
+            places = [groups[side].get(item.id) for item in launches.items]
+            return [
+                (item.name, None if at is None else (at, item.op_class), at)
+                for item, at in zip(launches.items, places, strict=True)
+            ]
+        return [
+            (
+                item.name,
+                (item.short_name,),
+                None if item.op_class == "other" else (0, item.op_class),
+            )
+            for item in launches.items
+        ]
+
+    a, b = alignment.tokens(keys(one, 0), keys(other, 1))
+    return a[:, one.item], b[:, other.item]
+
+
+def align(
+    one: Launches,
+    other: Launches,
+    groups: tuple[Mapping[str, int], Mapping[str, int]] | None = None,
+) -> tuple[list[tuple[int | None, int | None]], list[Match | None]]:
+    rows = alignment.align(*tokens(one, other, groups))
+    kinds = _BY_GROUP if groups else _BY_NAME
+    return [(i, j) for i, j, _ in rows], [
+        None if level is None else kinds[level] for *_, level in rows
+    ]

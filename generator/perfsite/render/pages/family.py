@@ -1,0 +1,136 @@
+"""The page of all that is compared with one baseline, and the table of comparisons."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median
+
+from perfsite.render import words
+from perfsite.render.pages import headline
+from perfsite.render.view import Column, Page, Row, Table, table
+from perfsite.schema.comparison import WORST_FIRST
+from perfsite.schema.relations import Brief, Outcome, Unit
+from perfsite.schema.units import shortened
+
+MOST_TARGETS = 5
+_MOST_COLUMNS = 8
+
+
+def page(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Page:
+    """`paths` leads from an id to its page."""
+    baseline = outcomes[0].baseline
+    result = Page("family.html", f"Against {baseline.title}", {"count": len(outcomes)})
+    result.tables["members"] = members(outcomes, paths)
+    units = [baseline, *(outcome.candidate for outcome in outcomes)][:_MOST_COLUMNS]
+    views = {
+        "by-module": _columns("Module", units, lambda brief: brief.by_module, False),
+        "by-class": _columns("Class", units, lambda brief: brief.by_class, True),
+    }
+    result.tables |= {name: view for name, view in views.items() if len(view.rows) > 1}
+    result.context["rollups"] = [name for name in views if name in result.tables]
+    result.context["left_out"] = max(0, len(outcomes) + 1 - _MOST_COLUMNS)
+    return result
+
+
+def latency(unit: Unit) -> float | None:
+    """The median of its repeats' medians."""
+    times = [brief.latency.median for brief in unit.briefs if brief.latency]
+    return round(median(times), 3) if times else None
+
+
+def members(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:
+    """The baseline, which leads to its own page, then each candidate, which leads to its comparison."""
+    columns = [
+        Column("Recording", "path"),
+        Column("Verdict", "status"),
+        Column("Latency", "time", "Median, end to end"),
+        Column("Against baseline", "change", "Of the measured latency", minor=True),
+        Column("Sum of nodes", "time", "Not a latency", minor=True),
+        Column("Runs on", "text", minor=True),
+        Column("Precision", "text", "That holds the most time", minor=True),
+        Column("Processes", "count", minor=True),
+        Column("Time by class", "stack", minor=True),
+    ]
+    baseline = outcomes[0].baseline
+    repeated = any(len(unit.entries) > 1 for o in outcomes for unit in (o.baseline, o.candidate))
+
+    def row(unit: Unit, verdict: str, change: float | None, href: str) -> Row:
+        brief = unit.brief
+        runs_on = " · ".join(filter(None, (words.runtime(brief.runtime), brief.device)))
+        cells = [
+            unit.title,
+            verdict,
+            latency(unit),
+            change,
+            brief.nodes_us,
+            runs_on,
+            brief.precision,
+        ]
+        return Row(
+            [*cells, len(unit.entries) if repeated else None, headline.stack(brief.by_class)], href
+        )
+
+    rows = [row(baseline, "baseline", None, paths[baseline.entries[baseline.typical].id])]
+    rows += [
+        row(o.candidate, o.summary.verdict, o.summary.latency_change, paths[o.entry.id])
+        for o in outcomes
+    ]
+    return table("Side by side", columns, rows)
+
+
+def _columns(
+    label: str, units: Sequence[Unit], times: Callable[[Brief], dict[str, float]], classes: bool
+) -> Table:
+    own = [times(unit.brief) for unit in units]
+    keys = sorted(
+        {key for found in own for key in found},
+        key=lambda key: (-max(t.get(key, 0) for t in own), key),
+    )
+    names = _distinct([unit.title for unit in units])
+    columns = [
+        Column(label, "name"),
+        *(
+            Column(name, "time", unit.title, minor=at > 1)
+            for at, (name, unit) in enumerate(zip(names, units, strict=True))
+        ),
+    ]
+    rows = [
+        Row(
+            [
+                words.op_class(key) if classes else key or "(no module)",
+                *(found.get(key) for found in own),
+            ],
+            cls=key if classes else None,
+        )
+        for key in keys
+    ]
+    return table(label, columns, rows, page=15)
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    """Each without the parts of its path that all share."""
+    parts = [title.split("/") for title in titles]
+    common = set(parts[0]).intersection(*parts[1:])
+    return [shortened("/".join(p for p in own if p not in common) or own[-1], 22) for own in parts]
+
+
+def listing(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:
+    """For the overview: what changed comes first."""
+    columns = [
+        Column("Candidate", "path"),
+        Column("Verdict", "status"),
+        Column("Change", "change", "With drift and noise taken out"),
+        Column("Latency", "change", "As measured", minor=True),
+        Column("Baseline", "links", minor=True),
+    ]
+    order = ("regressed", "improved", *WORST_FIRST[1:3])
+    rows = [
+        Row(
+            [
+                o.candidate.title, o.summary.verdict, o.summary.change, o.summary.latency_change,
+                [(o.baseline.title, paths.get(f"family:{o.baseline.id}", paths[o.baseline.id]), "")],
+            ],
+            paths[o.entry.id],
+            search=o.summary.reason,
+        )
+        for o in sorted(outcomes, key=lambda outcome: order.index(outcome.summary.verdict))
+    ]  # fmt: skip
+    return table("Comparisons", columns, rows, page=10)

@@ -1,0 +1,183 @@
+"""Lays out a site: which pages exist, where they go and what each needs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+from uuid import uuid4
+
+from perfsite.render.pages import family, trace
+from perfsite.render.view import Page, Table
+from perfsite.schema import Entry, Index, Note, Peaks
+from perfsite.schema.relations import Outcome, Relations
+
+DEFAULT_TITLE = "Performance report"
+_LISTED = 6
+Link: TypeAlias = tuple[str, str]  # a title, and a path in the site
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    title: str
+    theme: Path | None
+    build: str  # keeps a process from reusing a theme that it loaded for an earlier build
+
+
+@dataclass(slots=True)
+class Job:
+    """All that one page needs, so that any process can render it.
+
+    With both documents, the page is the model's with that recording's time drawn on it.
+    """
+
+    site: Site
+    entry: Entry
+    path: str
+    notes: list[Note]
+    model: bytes = b""
+    recording: bytes = b""
+    is_listed: bool = True  # False for a model's pages under its other recordings
+    partner: Link | None = None  # a recording's source graph, or the recording drawn on a model
+    siblings: list[Link] = field(default_factory=list)  # the model under each of its recordings
+    optimized_for: list[Link] = field(default_factory=list)
+    peaks: list[Peaks] = field(default_factory=list)
+    comparisons: tuple[bytes, ...] = ()  # its own, or those that a family's page draws
+    family: Page | None = None
+    sides: tuple[str, str] | None = None  # the paths of a comparison's recordings
+    related: list[tuple[str, list[Link], str]] = field(default_factory=list)  # words around links
+    tables: dict[str, Table] = field(default_factory=dict)  # made from other documents
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    site: Site
+    index: Index
+    jobs: list[Job]
+    relations: Relations
+    paths: dict[str, str]  # of the pages of recordings, comparisons and families, by id
+
+
+def plan(
+    index: Index, documents: Mapping[str, bytes], relations: Relations, theme: Path | None
+) -> Plan:
+    site = Site(index.title or DEFAULT_TITLE, theme, uuid4().hex)
+    recordings = {
+        entry.id: Job(
+            site,
+            entry,
+            _path(entry),
+            _notes_beside(entry, index.notes),
+            recording=documents[entry.data],
+            peaks=index.peaks,
+        )
+        for entry in index.recordings
+    }
+    jobs = list(recordings.values())
+    for entry in index.models:
+        notes, content = _notes_beside(entry, index.notes), documents[entry.data]
+        main = Job(site, entry, _path(entry), notes, content, is_listed=not entry.external)
+        main.optimized_for = [
+            link(job) for job in recordings.values() if job.entry.optimized == entry.id
+        ]
+        jobs.append(main)
+        for run in (job for job in recordings.values() if job.entry.model == entry.id):
+            view = main
+            if run.entry.id != entry.recording:
+                path = run.path.replace("recordings/", "models/", 1)
+                jobs.append(
+                    view := Job(
+                        site, entry, path, notes, content, is_listed=False, siblings=main.siblings
+                    )
+                )
+            view.recording, view.partner = run.recording, link(run)
+            run.partner = _own_copy(entry, run.entry) or link(view)[0], view.path
+            main.siblings.append((link(run)[0], view.path))
+    paths = {entry.id: _path(entry) for entry in (*index.recordings, *index.comparisons)}
+    jobs += _comparisons(site, relations, documents, paths)
+    _cross_link(recordings, relations, paths)
+    return Plan(site, index, jobs, relations, paths)
+
+
+def _comparisons(
+    site: Site, relations: Relations, documents: Mapping[str, bytes], paths: dict[str, str]
+) -> Iterator[Job]:
+    """Adds the families' pages to `paths`."""
+    by_baseline: dict[str, list[Outcome]] = defaultdict(list)
+    for outcome in relations.outcomes:
+        by_baseline[outcome.baseline.id].append(outcome)
+    inner = {identity: f"../{path}" for identity, path in paths.items()}
+    for identity, outcomes in by_baseline.items():
+        baseline, others = outcomes[0].baseline, []
+        if len(outcomes) > 1:
+            path = paths[f"family:{identity}"] = paths[identity].replace(
+                "recordings/", "families/", 1
+            )
+            drawn = outcomes[: family.MOST_TARGETS] if baseline.brief.noun == "kernel" else []
+            docs = tuple(documents[outcome.entry.data] for outcome in drawn)
+            page = family.page(outcomes, inner)
+            yield Job(
+                site, baseline.entries[0], path, [], is_listed=False, comparisons=docs, family=page
+            )
+            others = [("See", [(f"all {len(outcomes) + 1:,} side by side", path)], ".")]
+        for outcome in outcomes:
+            one, other = (paths[u.entries[u.typical].id] for u in (baseline, outcome.candidate))
+            yield Job(
+                site, outcome.entry, paths[outcome.entry.id], [], is_listed=False,
+                comparisons=(documents[outcome.entry.data],), sides=(one, other), related=others,
+                tables={"members": family.members([outcome], inner | {outcome.entry.id: f"../{other}"})},
+            )  # fmt: skip
+
+
+def _cross_link(
+    recordings: Mapping[str, Job], relations: Relations, paths: Mapping[str, str]
+) -> None:
+    for unit in (unit for unit in relations.units if len(unit.entries) > 1):
+        for entry in unit.entries:
+            others = [
+                (PurePosixPath(e.title or e.id).name, paths[e.id])
+                for e in unit.entries[: _LISTED + 1]
+                if e is not entry
+            ]
+            ending = " and more." if len(unit.entries) > len(others) + 1 else "."
+            recordings[entry.id].related.append(
+                (f"It is one of {len(unit.entries)} repeats, with", others, ending)
+            )
+    seen = set()
+    for outcome in relations.outcomes:
+        baseline, path = outcome.baseline, paths[outcome.entry.id]
+        for entry in outcome.candidate.entries:
+            target = (f"{outcome.summary.verdict} against {baseline.title}", path)
+            recordings[entry.id].related.append(("It is", [target], "."))
+        for entry in baseline.entries if baseline.id not in seen else ():
+            several = paths.get(f"family:{baseline.id}")
+            target = ("several others", several) if several else (outcome.candidate.title, path)
+            recordings[entry.id].related.append(("It is the baseline of", [target], "."))
+        seen.add(baseline.id)
+    for job in relations.jobs:
+        members = [(unit, f"../{paths[unit.id]}") for unit in job]
+        for unit in job:
+            recordings[unit.id].tables["ranks"] = trace.ranks(members, unit.id)
+
+
+def _path(entry: Entry) -> str:
+    return entry.data.removesuffix(".json") + ".html"
+
+
+def _own_copy(model: Entry, recording: Entry) -> str | None:
+    """Of identical files, a recording's page names the one beside it."""
+    folder = PurePosixPath(recording.id).parent
+    return next((path for path in model.sources[1:] if PurePosixPath(path).parent == folder), None)
+
+
+def link(job: Job) -> Link:
+    return job.entry.title or job.entry.id, job.path
+
+
+def _notes_beside(entry: Entry, notes: list[Note]) -> list[Note]:
+    """Those in the folder of one of its files, else the nearest above, short of the top."""
+    own = {PurePosixPath(source).parent for source in entry.sources}
+    for folders in (own, *({folder} for folder in PurePosixPath(entry.id).parents[1:-1])):
+        if found := [note for note in notes if PurePosixPath(note.path).parent in folders]:
+            return found
+    return []

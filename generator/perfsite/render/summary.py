@@ -1,0 +1,127 @@
+"""Comparisons in a few lines, as plain text or as Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from perfsite.render.pages import changes
+from perfsite.schema.comparison import WORST_FIRST, Comparison, Comparisons
+from perfsite.schema.units import change, duration, plural, shortened, signed, visible
+
+_GROUPS = 10
+_DETAILED = 10  # comparisons; GitHub refuses a comment of over 65,536 characters
+_LISTED = 100
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!]|[@#:](?=\w|//)|(?<=www)\.")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    kind: Literal["heading", "text", "item", "table"]
+    text: str = ""
+    rows: tuple[list[str], ...] = ()  # the header first
+    numeric: tuple[int, ...] = ()  # columns
+
+
+def blocks(report: Comparison | Comparisons, title: str) -> Iterator[Block]:
+    """`title` names the two sides, if they are one pair."""
+    if isinstance(report, Comparison):
+        yield from _one(report, title)
+    elif report.comparisons:
+        yield from _several(report)
+    yield from (Block("item", f"Failed: {failure}") for failure in report.failures[:_LISTED])
+
+
+def _several(report: Comparisons) -> Iterator[Block]:
+    docs = sorted(report.comparisons, key=lambda doc: WORST_FIRST.index(doc.verdict))
+    yield Block("heading", f"{report.verdict.capitalize()}: {report.reason.rstrip('.')}")
+    rows = [
+        [
+            shortened(doc.candidate.title, 60), doc.verdict, change(doc.change),
+            duration(doc.baseline.latency_us), duration(doc.candidate.latency_us), change(doc.latency_change),
+        ]
+        for doc in docs[:_LISTED]
+    ]  # fmt: skip
+    header = ["Recording", "Verdict", "Change", "Baseline", "Candidate", "Measured"]
+    yield Block("table", rows=(header, *rows), numeric=(2, 3, 4, 5))
+    if docs[_LISTED:]:
+        yield Block("text", f"And {plural(len(docs) - _LISTED, 'more comparison')}.")
+    for label, ids in (("Added", report.added), ("Missing", report.missing)):
+        if ids:
+            more = f" and {len(ids) - _GROUPS:,} more" * (len(ids) > _GROUPS)
+            yield Block("item", f"{label}: {', '.join(map(shortened, ids[:_GROUPS]))}{more}")
+    for doc in [doc for doc in docs if doc.verdict != "unchanged"][:_DETAILED]:
+        yield from _one(
+            doc, f"{shortened(doc.candidate.title)} against {shortened(doc.baseline.title)}"
+        )
+
+
+def _one(doc: Comparison, title: str) -> Iterator[Block]:
+    yield Block("heading", f"{doc.verdict.capitalize()}: {title}")
+    yield Block("text", f"{doc.reason} {doc.advice}".strip())
+    yield from (
+        Block("item", f"{f.label}: {f.value}{f' ({f.detail})' * bool(f.detail)}")
+        for f in changes.figures(doc)
+    )
+    if doc.step and doc.noun == "kernel":
+        yield Block("item", f"Aligned step: {doc.step.headline}")
+    yield from (Block("item", shortened(caveat, 300)) for caveat in doc.caveats)
+    rows = [
+        [
+            shortened(g.id, 60),
+            shortened(g.op, 24),
+            duration(g.baseline_us),
+            duration(g.candidate_us),
+            signed(g.change_us),
+            g.verdict,
+        ]
+        for g in doc.leading(_GROUPS)
+        if g.verdict != "inconclusive" or doc.verdict != "unchanged"
+    ]
+    if rows:
+        header = ["Group", "Op", "Baseline", "Candidate", changes.change_label(doc), "Verdict"]
+        yield Block("table", rows=(header, *rows), numeric=(2, 3, 4))
+
+
+def text(items: Iterable[Block]) -> Iterator[str]:
+    for number, block in enumerate(items):
+        if block.kind in ("heading", "table") and number:
+            yield ""
+        if block.kind != "table":
+            yield "  " * (block.kind == "item") + block.text
+        widths = [max(map(len, column)) for column in zip(*block.rows, strict=True)]
+        for row in block.rows:
+            cells = (
+                c.rjust(widths[i]) if i in block.numeric else c.ljust(widths[i])
+                for i, c in enumerate(row)
+            )
+            yield "  ".join(cells).rstrip()
+
+
+def markdown(items: Iterable[Block]) -> Iterator[str]:
+    last = None
+    for block in items:
+        if last and not (last == block.kind == "item"):
+            yield ""
+        last = block.kind
+        if block.kind != "table":
+            yield {"heading": "### ", "item": "- ", "text": ""}[block.kind] + _escaped(block.text)
+        for number, row in enumerate(block.rows):
+            yield f"| {' | '.join(map(_escaped, row))} |"
+            if not number:
+                yield (
+                    "".join("|--:" if i in block.numeric else "|---" for i in range(len(row))) + "|"
+                )
+
+
+def _escaped(plain: str) -> str:
+    """Names stay text: no markup, and a word joiner keeps GitHub from making links and mentions."""
+
+    def inert(match: re.Match[str]) -> str:
+        if match[0] in "@#:.":
+            return f"{match[0]}&#8288;"
+        return {"<": "&lt;", ">": "&gt;", "&": "&amp;"}.get(match[0], f"\\{match[0]}")
+
+    return re.sub(
+        r"^([#+=-]+ |\d+[.)] )", r"&#8288;\1", _MARKUP.sub(inert, " ".join(visible(plain).split()))
+    )

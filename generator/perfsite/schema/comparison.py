@@ -1,0 +1,163 @@
+"""A candidate against a baseline."""
+
+import math
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from perfsite.schema.classes import CLASSES
+
+Verdict: TypeAlias = Literal["regressed", "improved", "unchanged", "inconclusive"]
+# What two aligned launches share: their name, short name, class or source nodes.
+Match: TypeAlias = Literal["exact", "short", "class", "source"]
+WORST_FIRST: tuple[Verdict, ...] = ("regressed", "inconclusive", "unchanged", "improved")
+
+
+class Item(Struct, kw_only=True):
+    """A kernel or a node, however often it is launched."""
+
+    id: str
+    name: str
+    short_name: str
+    op_class: str
+
+
+class Scopes(Struct, kw_only=True):
+    names: list[str | None]
+    of_launch: list[int | None]
+
+
+class Launches(Struct, kw_only=True):
+    """One step, as parallel columns in launch order. Times run from its first start."""
+
+    step: str  # which one it is, in words
+    noun: str
+    items: list[Item]
+    item: list[int]
+    start_us: list[float]
+    duration_us: list[float]
+    placed: bool = True  # False: the file has no starts, so they are laid end to end
+    scopes: dict[str, Scopes] = {}  # the operator and the module that launched each
+    omitted: int = 0
+
+
+class Side(Struct, kw_only=True):
+    id: str  # of the recording, or of the first of its repeats
+    title: str
+    recordings: list[str]  # ids; more than one if they are repeats
+    runtime: str
+    device: str | None = None
+    inputs: str | None = None  # their shapes
+    iterations: int | None = None  # behind the node times, over all repeats
+    latency_us: float | None = None  # the median of the repeats' medians
+    process_latencies_us: list[float] = []
+    unprofiled_latency_us: float | None = None
+    nodes_us: float | None = None  # what its groups add up to
+    launches: Launches | None = None
+
+
+class Members(Struct, kw_only=True):
+    """One side's nodes in a group."""
+
+    nodes: list[str] = []  # ids
+    ops: list[str] = []
+    precisions: list[str] = []
+
+
+class Group(Struct, kw_only=True):
+    """Nodes of both sides that share source nodes. Each node is in exactly one group."""
+
+    id: str
+    op: str
+    op_class: str
+    module: list[str] = []
+    source_nodes: list[str] = []
+    baseline: Members
+    candidate: Members
+    baseline_us: float | None  # null where a side has no node
+    candidate_us: float | None
+    same_work: bool = False  # the same ops, shapes and precisions on the same device
+    change_us: float | None = None  # with drift divided out, if that is known
+    verdict: Verdict = "inconclusive"
+    reason: str = ""
+
+
+class Share(Struct, kw_only=True):
+    """The launches of one class, operator or module in both steps."""
+
+    key: str | None
+    baseline_us: float = 0
+    candidate_us: float = 0
+    matched: int = 0  # counted on the candidate's side
+    inserted: int = 0
+    missing: int = 0
+
+
+class StepDifference(Struct, kw_only=True):
+    """Where the time went between the two aligned steps."""
+
+    headline: str
+    baseline_us: float  # first start to last end
+    candidate_us: float
+    idle_us: float  # these two and the classes' differences add up to the whole difference
+    overlap_us: float
+    shares: dict[str, list[Share]]  # by class, and by operator and module if both sides have them
+
+    def parts(self) -> list[tuple[str, float]]:
+        """The whole difference by cause, largest first."""
+        causes = [
+            (CLASSES.get(s.key or "", "Other"), s.candidate_us - s.baseline_us)
+            for s in self.shares["class"]
+        ]
+        causes += [("Idle time", self.idle_us), ("Overlap", self.overlap_us)]
+        return sorted(
+            (item for item in causes if abs(item[1]) >= 0.001), key=lambda item: -abs(item[1])
+        )
+
+
+class Comparison(Struct, kw_only=True):
+    verdict: Verdict
+    reason: str
+    advice: str = ""  # how to record what would settle it
+    noun: str = "node"  # what the groups are made of
+    change: float | None = None  # 0.05 is 5% slower; what is left after drift and noise
+    latency_change: float | None = None  # as measured
+    drift: float | None = None  # of the groups that do the same work
+    baseline: Side
+    candidate: Side
+    caveats: list[str] = []
+    failures: list[str] = []  # of the gates that perfsite compare was given
+    groups: list[Group] = []
+    edges: list[tuple[int, int]] = []  # between groups
+    alignment: list[tuple[int | None, int | None]] = []  # indexes into each side's launches
+    matches: list[Match | None] = []  # parallel to alignment
+    step: StepDifference | None = None
+
+    def leading(self, count: int) -> list[Group]:
+        """Those shown to have changed, then those that may have, each by size."""
+        least = {"inconclusive": 0.005 * (self.baseline.nodes_us or 0), "unchanged": math.inf}
+        moved = (g for g in self.groups if abs(g.change_us or 0) > least.get(g.verdict, 0))
+        return sorted(moved, key=lambda g: (g.verdict == "inconclusive", -abs(g.change_us or 0)))[
+            :count
+        ]
+
+
+class Comparisons(Struct, kw_only=True):
+    """Two sets of recordings, paired by id."""
+
+    verdict: Verdict  # the worst
+    reason: str
+    comparisons: list[Comparison]
+    added: list[str] = []  # ids that only the candidate has
+    missing: list[str] = []
+    failures: list[str] = []
+
+    @classmethod
+    def of(cls, docs: list[Comparison], added: list[str], missing: list[str]) -> "Comparisons":
+        counts = {verdict: sum(doc.verdict == verdict for doc in docs) for verdict in WORST_FIRST}
+        found = {verdict: count for verdict, count in counts.items() if count}
+        reason = ", ".join(f"{count:,} {verdict}" for verdict, count in found.items())
+        verdict = next(iter(found)) if found else WORST_FIRST[1]
+        return cls(
+            verdict=verdict, reason=f"{reason}.", comparisons=docs, added=added, missing=missing
+        )

@@ -1,0 +1,72 @@
+"""How a site's recordings stand to each other. It is worked out when rendering, and not stored."""
+
+from dataclasses import dataclass, field
+
+from perfsite.schema.common import Stats
+from perfsite.schema.comparison import Comparison, Launches
+from perfsite.schema.index import Entry
+from perfsite.schema.trace import Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """It depends on the recording's document alone."""
+
+    runtime: str
+    noun: str
+    graph: str  # a digest of its nodes and their shapes, which repeats share
+    series: str | None
+    latency: Stats | None
+    unprofiled: Stats | None
+    nodes_us: float | None  # per iteration
+    device: str | None
+    precision: str | None
+    by_class: dict[str, float]
+    by_module: dict[str, float]
+    weights: dict[str, float]  # each source name's share of the time
+    step: Launches | None  # of a kernel trace: the first launches, without times
+    rank: int | None
+    world_size: int | None
+    usage: Usage | None
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A recording with its repeats. It goes by the first one's id."""
+
+    entries: list[Entry]
+    briefs: list[Brief]
+    title: str
+
+    @property
+    def id(self) -> str:
+        return self.entries[0].id
+
+    @property
+    def brief(self) -> Brief:
+        return self.briefs[self.typical]
+
+    @property
+    def typical(self) -> int:
+        """The place of the repeat of median latency."""
+        times = [(b.latency.median if b.latency else 0, at) for at, b in enumerate(self.briefs)]
+        return sorted(times)[(len(times) - 1) // 2][1]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    entry: Entry
+    baseline: Unit
+    candidate: Unit
+    summary: Comparison  # without its launches, and with only the groups that changed most
+
+
+@dataclass(slots=True)
+class Relations:
+    units: list[Unit] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    jobs: list[list[Unit]] = field(default_factory=list)  # the ranks of each distributed job
+    added: list[Unit] = field(default_factory=list)  # against an earlier site
+    missing: list[Unit] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # of gates and budgets
+    remarks: list[str] = field(default_factory=list)  # about settings that do not fit the inputs

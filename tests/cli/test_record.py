@@ -1,0 +1,98 @@
+import gzip
+import json
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+import perfsite
+from support.data import Data, tree
+
+
+def network(path, wide=None):
+    """Seven pairs of products. The `wide` pair does eight times the work."""
+    nodes, weights, x = [], [], "x"
+    for i in range(7):
+        inner = 2048 if i == wide else 256
+        for name, shape in ((f"/block.{i}/up", (256, inner)), (f"/block.{i}/down", (inner, 256))):
+            weights.append(
+                numpy_helper.from_array(np.full(shape, 1 / shape[0], np.float32), f"{name}.w")
+            )
+            nodes.append(
+                helper.make_node("MatMul", [x, f"{name}.w"], [x := f"{name}.y"], f"{name}/MatMul")
+            )
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", 256])]
+        for name in ("x", x)
+    ]
+    graph = helper.make_graph(nodes, "g", *ends, weights)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
+    )
+
+
+def test_a_slower_copy_is_recorded_and_the_comparison_names_the_changed_node(cli, tmp_path):
+    for name, wide in (("a", None), ("b", 4)):
+        network(tmp_path / f"{name}.onnx", wide)
+        options = ["--shape", "batch=64", "--iterations", "20", "--repeats", "2", "--threads", "1"]
+        assert cli("record", f"{name}.onnx", "-o", f"in/{name}", *options).returncode == 0
+    found = perfsite.compare(tmp_path / "in/a", tmp_path / "in/b")
+    largest = sorted(found["groups"], key=lambda group: -group["change_us"])[:2]
+    assert {(g["id"], g["verdict"]) for g in largest} == {
+        ("/block.4/up/MatMul", "regressed"), ("/block.4/down/MatMul", "regressed"),
+    }  # fmt: skip
+    assert (found["verdict"], found["baseline"]["inputs"]) == ("regressed", "64×256")
+
+    assert max(map(len, tree(tmp_path / "in").values())) < 50_000  # no weights
+    result = perfsite.build(tmp_path / "in", tmp_path / "site", strict=True)
+    data = Data(tmp_path / "site/data")
+    entry, doc = data.entries["a/profile-2.json.gz"], data["a/profile-2.json.gz"]
+    assert (entry["model"], entry["optimized"]) == ("a/model.onnx", "a/optimized.onnx")
+    assert (doc["iterations"]["count"], doc["unprofiled_latency_us"]["count"]) == (20, 20)
+    assert doc["facts"]["Threads"] == "1"
+    assert "profiling off" in (tmp_path / "site" / entry["data"]).with_suffix(".html").read_text()
+    assert result.recordings == [f"{side}/profile-{n}.json.gz" for side in "ab" for n in (1, 2)]
+
+
+def test_given_inputs_are_used_and_an_earlier_recording_is_replaced(cli, tmp_path):
+    network(tmp_path / "m.onnx")
+    np.savez(tmp_path / "x.npz", x=np.zeros((3, 256), np.float32))
+    first = cli("record", "m.onnx", "-o", "out", "--iterations", 2, "--repeats", 2)
+    assert "ran as 1x256" in first.stderr
+    assert (
+        cli(
+            "record", "m.onnx", "-o", "out", "--iterations", 2, "--repeats", 1, "--input", "x.npz"
+        ).returncode
+        == 0
+    )
+    assert sorted(tree(tmp_path / "out")) == ["model.onnx", "optimized.onnx", "profile-1.json.gz"]
+    events = json.loads(gzip.decompress((tmp_path / "out/profile-1.json.gz").read_bytes()))
+    assert events[0]["args"]["record"]["inputs"] == [["x", "float", [3, 256]]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("m.onnx --shape y=1x2", "it is no input (x)"),
+        ("m.onnx --shape x=1x2", "fails on its inputs"),
+        ("m.onnx --shape nonsense", "write it as"),
+        ("m.onnx --provider Quantum", "has only"),
+        ("m.onnx --input m.onnx", "no .npy or .npz file"),
+        ("absent.onnx", "absent.onnx: It cannot be read"),
+    ],
+)
+def test_a_bad_request_names_its_cause_and_writes_nothing(cli, tmp_path, arguments, words):
+    network(tmp_path / "m.onnx")
+    done = cli("record", *arguments.split(), "-o", "out")
+    assert (done.returncode, words in done.stderr) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_users_own_model_is_not_overwritten(cli, tmp_path):
+    (tmp_path / "out").mkdir()
+    network(tmp_path / "m.onnx")
+    network(tmp_path / "out/model.onnx", wide=1)
+    before = tree(tmp_path / "out")
+    assert "did not write this file" in cli("record", "m.onnx", "-o", "out").stderr
+    assert tree(tmp_path / "out") == before

@@ -1,0 +1,124 @@
+import pytest
+
+import perfsite
+from support.data import write
+from support.ort import floats, node
+from support.runs import noisy, processes
+from support.tensorrt import chain, layers_text, profile_text
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def run(files):
+        write(tmp_path, files)
+        return perfsite.compare(tmp_path / "a", tmp_path / "b", warmup=1)
+
+    return run
+
+
+def having(found, verdict):
+    return [group["id"] for group in found["groups"] if group["verdict"] == verdict]
+
+
+def test_identical_processes_are_unchanged(compare):
+    found = compare({"a": noisy(1), "b": noisy(2)})
+    assert (found["verdict"], len(having(found, "unchanged"))) == ("unchanged", 10)
+
+
+def test_a_uniform_change_from_one_process_a_side_is_inconclusive(compare):
+    found = compare({"a": noisy(1), "b": noisy(2, pace=1.4)})
+    assert (found["verdict"], having(found, "regressed")) == ("inconclusive", [])
+    assert found["drift"] == pytest.approx(0.4, abs=0.02)
+    assert "--repeats" in found["advice"]
+
+
+def test_a_slower_node_is_found_even_on_a_quieter_machine(compare):
+    found = compare({"a": noisy(1, pace=1.5), "b": noisy(2, slower={3: 1.3})})
+    assert (found["verdict"], having(found, "regressed")) == ("regressed", ["/net/layer.3/MatMul"])
+    assert found["change"] == pytest.approx(0.03, abs=0.005)
+    assert found["latency_change"] < -0.25
+    assert "/net/layer.3/MatMul" in found["reason"]
+
+
+def test_a_regressed_group_is_listed_when_the_whole_improved(compare):
+    found = compare({"a": noisy(1), "b": noisy(2, slower={0: 0.3, 1: 0.3, 5: 1.3})})
+    assert (found["verdict"], having(found, "regressed")) == ("improved", ["/net/layer.5/MatMul"])
+
+
+def test_a_new_node_is_a_regression_and_has_no_baseline_time(compare):
+    found = compare({"a": noisy(1), "b": noisy(2, extra=[node("/net/Cast", 700, "Cast")])})
+    assert found["verdict"] == "regressed"
+    assert [
+        (g["baseline_us"], g["candidate_us"]) for g in found["groups"] if g["op"] == "Cast"
+    ] == [(None, 700)]
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1.5, "unchanged"), (3, "regressed")])
+def test_small_nodes_are_tested_together_and_must_move_further(compare, factor, verdict):
+    def adds(us):
+        return [node(f"/net/add.{i}/Add", round(us), "Add", inputs=floats(4)) for i in range(20)]
+
+    assert (
+        compare({"a": noisy(1, extra=adds(20)), "b": noisy(2, extra=adds(20 * factor))})["verdict"]
+        == verdict
+    )
+
+
+def test_too_few_iterations_settle_nothing(compare):
+    found = compare({"a": noisy(1, iterations=3), "b": noisy(2, slower={3: 3}, iterations=3)})
+    assert (found["verdict"], having(found, "inconclusive")) == (
+        "inconclusive",
+        ["/net/layer.3/MatMul"],
+    )
+    assert "20 iterations" in found["advice"]
+
+
+def test_other_input_shapes_are_pointed_out_and_leave_drift_unknown(compare):
+    found = compare({"a": noisy(1), "b": noisy(2, pace=2, width=128)})
+    assert (found["verdict"], found["drift"]) == ("inconclusive", None)
+    assert "1×64 against 1×128" in found["caveats"][0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ((1, 1.01, 0.99), (1.1, 1.11, 1.09), "regressed"),
+        ((1.1, 1.11, 1.09), (1, 1.01, 0.99), "improved"),
+        ((1, 1.4, 0.8), (1.1, 1.5, 0.9), "inconclusive"),
+        ((1, 1.01, 0.99), (1.01, 1, 0.995), "unchanged"),
+        (
+            (1, 1.1, 1.05, 1.02, 1.08, 1.04, 1.03, 1.06, 3),
+            (1.4, 1.5, 1.45, 1.42, 1.6, 1.7, 1.5, 1.44),
+            "regressed",
+        ),
+    ],
+)
+def test_the_spread_between_repeats_decides_a_uniform_change(compare, before, after, verdict):
+    found = compare(processes("a", before) | processes("b", after))
+    assert found["verdict"] == verdict
+    assert len(found["baseline"]["recordings"]) == len(before)
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(1, "inconclusive"), (100, "regressed")])
+def test_an_engines_averages_need_enough_runs_behind_them(compare, count, verdict):
+    names = [f"conv{i}" for i in range(6)]
+    files = {f"{side}/layers.json": layers_text(chain(*names)) for side in "ab"}
+    files["a/profile.json"] = profile_text([(name, 1) for name in names], count)
+    files["b/profile.json"] = profile_text([(name, 1 + (name == "conv2")) for name in names], count)
+    found = compare(files)
+    assert (found["verdict"], found["latency_change"]) == (verdict, None)
+    assert ("--iterations" in found["advice"]) == (count == 1)
+
+
+@pytest.mark.parametrize(("repeats", "verdict"), [(1, "inconclusive"), (4, "regressed")])
+def test_twins_that_move_together_may_be_drift_unless_every_repeat_shows_it(
+    compare, repeats, verdict
+):
+    def twins(us):
+        return [node(f"/net/gelu.{i}/Gelu", us, "Gelu", inputs=floats(4)) for i in range(4)]
+
+    paces = (1, 1.02, 0.98, 1.01)[:repeats]
+    found = compare(
+        processes("a", paces, extra=twins(500)) | processes("b", paces, extra=twins(750))
+    )
+    assert {group["verdict"] for group in found["groups"] if group["op"] == "Gelu"} == {verdict}

@@ -1,0 +1,25 @@
+"""Synthetic noisy recordings of one small network."""
+
+import random
+
+from support.ort import Profile, floats, node
+
+
+def noisy(seed=0, pace=1.0, slower=None, iterations=25, width=64, extra=()):
+    """Ten products of about 1 ms. `pace` scales them all; `slower` gives factors by position."""
+    chance, profile = random.Random(seed), Profile()
+    for _ in range(iterations):
+        busy = pace * chance.uniform(1, 1.03)
+        times = [
+            1000 * busy * chance.uniform(1, 1.04) * (slower or {}).get(i, 1) for i in range(10)
+        ]
+        calls = [
+            node(f"/net/layer.{i}/MatMul", round(us), "MatMul", inputs=floats(1, width))
+            for i, us in enumerate(times)
+        ]
+        profile.run(*calls, *extra)
+    return profile
+
+
+def processes(folder, paces, **options):
+    return {f"{folder}/{i}.json": noisy(i, pace, **options) for i, pace in enumerate(paces)}
