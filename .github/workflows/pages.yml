@@ -21,10 +21,7 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.12"
-      - run: make site
+      - uses: ./
       - uses: actions/upload-pages-artifact@v3
         with:
           path: site

@@ -17,3 +17,11 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+
+  workflows:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: docker://rhysd/actionlint:1.7.12
+        with:
+          args: .github/workflows/pages.yml .github/workflows/test.yml docs/workflows/pages.yml docs/workflows/artifact.yml
