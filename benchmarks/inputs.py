@@ -1,0 +1,156 @@
+"""Makes the benchmarks' inputs. ONNX Runtime profiles are real; GPU traces are synthetic."""
+
+import gzip
+import json
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from perfsite.pipeline import record
+
+sys.path.append(str(Path(__file__).parents[1] / "tools"))
+from sample_model import encoder
+
+_KERNELS = [
+    *(
+        f"sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x{n}x64_execute_kernel"
+        for n in (64, 128, 256)
+    ),
+    *(
+        f"void at::native::vectorized_elementwise_kernel<4, at::native::{op}Functor<{kind}>, "
+        f"std::array<char*, 3ul> >(int, at::native::{op}Functor<{kind}>, std::array<char*, 3ul>)"
+        for op in ("Mul", "Add", "Div", "Fill")
+        for kind in ("float", "c10::BFloat16")
+    ),
+    "void flash::flash_fwd_kernel<Flash_fwd_kernel_traits<64, 128, 128, 4, false> >(Flash_fwd_params)",
+    "ncclDevKernel_AllReduce_Sum_bf16_RING_LL(ncclDevKernelArgsStorage<4096ul>)",
+]
+_EVENT = (
+    '  {{\n    "ph": "X", "cat": "{}", "name": "{}", "pid": {}, "tid": {},\n'
+    '    "ts": {:.3f}, "dur": {:.3f},\n    "args": {{\n      {}\n    }}\n  }},\n'
+)
+_FLOW = (
+    '  {{\n    "ph": "{}", "id": {}, "pid": 0, "tid": 7, "ts": {:.3f},\n'
+    '    "cat": "ac2g", "name": "ac2g"\n  }},\n'
+)
+_OPERATOR = (
+    '"External id": {0},"Record function id": 0, "Concrete Inputs": ["", ""], "Input type": '
+    '["c10::BFloat16", "c10::BFloat16"], "Input Strides": [[1024, 1], [1, 1024]], '
+    '"Input Dims": [[2224, 1024], [1024, 1024]], "Ev Idx": {0}'
+)
+_KERNEL = (
+    '"External id": {0}, "queued": 0, "device": 0, "context": 1, "stream": 7, "correlation": {0}, '
+    '"registers per thread": 32, "shared memory": 0, "blocks per SM": 4.272727, "warps per SM": '
+    '17.090910, "grid": [564, 1, 1], "block": [128, 1, 1], "est. achieved occupancy %": 27'
+)
+
+
+def recorded(
+    folder: Path,
+    layers: int = 3,
+    width: int = 256,
+    tokens: int = 128,
+    iterations: int = 25,
+    repeats: int = 1,
+) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    onnx.save(encoder(layers, width), model := folder / "weights.onnx")
+    wanted = record.Wanted(iterations, repeats, [f"tokens=1x{tokens}"], threads=1)
+    record.record(model, folder / "recorded", wanted)
+    model.unlink()
+    return folder / "recorded"
+
+
+def ort_profile(folder: Path, megabytes: int) -> Path:
+    """One file, as the runtime leaves it."""
+
+    def profile(iterations: int) -> bytes:
+        made = recorded(folder / "scratch", 12, 32, 4, iterations)
+        return gzip.decompress((made / "profile-1.json.gz").read_bytes())
+
+    (path := folder / "profile.json").write_bytes(
+        profile(round(megabytes * 1e6 * 20 / len(profile(20))))
+    )
+    return path
+
+
+def model(folder: Path, nodes: int) -> Path:
+    per_layer = len(encoder(2, 8).graph.node) - len(encoder(1, 8).graph.node)
+    onnx.save(encoder(round(nodes / per_layer), 8), path := folder / "model.onnx")
+    return path
+
+
+def many(folder: Path, count: int) -> Path:
+    """Sessions of one small model, each in its own folder, so that all but one are compared."""
+    onnx.save(encoder(1, 32), path := folder / "model.onnx")
+    for number in range(count):
+        (place := folder / f"run{number}").mkdir()
+        options = onnxruntime.SessionOptions()
+        options.enable_profiling, options.intra_op_num_threads = True, 1
+        options.profile_file_prefix = str(place / "profile")
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        for _ in range(10):
+            session.run(None, {"tokens": np.ones((1, 64), np.int64)})
+        Path(session.end_profiling()).rename(place / "profile.json")
+    return folder
+
+
+def kineto(folder: Path, megabytes: int) -> Path:
+    """Laid out as Kineto does, with shapes and stacks on, and 1,000 kernels a step."""
+    with (path := folder / "trace.json").open("w") as file:
+        file.write('{\n  "schemaVersion": 1,\n  "deviceProperties": [{"id": 0, "name": "GPU"}],\n')
+        file.write('  "traceEvents": [\n')
+        step = 0
+        while file.tell() < megabytes * 1e6:
+            file.writelines(_step(step := step + 1))
+        file.write(
+            '  {"name": "Record Window End", "ph": "i", "pid": "", "tid": "", "ts": 0}\n  ]\n}\n'
+        )
+    return path
+
+
+def _step(number: int) -> Iterator[str]:
+    chance, start = random.Random(number), 1.4e12 + 40_000 * number
+    yield _EVENT.format(
+        "user_annotation", f"ProfilerStep#{number}", 9, 9, start, 39_000, '"Ev Idx": 0'
+    )
+    for at in range(1000):
+        link, now = 1000 * number + at, start + 35 * at + 1
+        for name in (f"nn.Module: Linear_{at}", "torch/nn/modules/module.py(1755): _call_impl"):
+            yield _EVENT.format("python_function", name, 9, 9, now, 30, f'"Python id": {link}')
+        for depth, name in enumerate(("aten::linear", "aten::matmul", f"aten::op{at % 13}"), 1):
+            yield _EVENT.format(
+                "cpu_op", name, 9, 9, now + depth, 28 - 2 * depth, _OPERATOR.format(link)
+            )
+        arguments = f'"External id": {link}, "cbid": 211, "correlation": {link}'
+        yield _EVENT.format("cuda_runtime", "cudaLaunchKernel", 9, 9, now + 5, 4, arguments)
+        yield _FLOW.format("s", link, now + 5)
+        yield _EVENT.format(
+            "kernel", _KERNELS[at % 13], 0, 7, now + 15, chance.uniform(2, 30), _KERNEL.format(link)
+        )
+        yield _FLOW.format("f", link, now + 15)
+
+
+def timelines(folder: Path, kernels: int) -> tuple[Path, Path]:
+    """The target has another vendor's products, and one launch in a hundred is dropped or added."""
+    chance = random.Random(0)
+    layer = chance.choices(_KERNELS, k=50)
+    reference = [layer[at % 50] for at in range(kernels)]
+    target = [
+        name.replace("sm90_xmma", "Cijk_Alik") for name in reference if chance.random() > 0.005
+    ]
+    while len(target) < kernels:
+        target.insert(chance.randrange(len(target)), "Memset")
+    paths = folder / "reference.json", folder / "target.json"
+    for path, names in zip(paths, (reference, target), strict=True):
+        items = [
+            {"name": name, "duration": chance.uniform(2e3, 3e4), "end": 3e4 * at}
+            for at, name in enumerate(names, 1)
+        ]
+        path.write_text(json.dumps([{"name": path.stem, "timeline": items}]))
+    return paths

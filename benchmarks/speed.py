@@ -1,0 +1,195 @@
+"""Time and memory against their targets, each beside its baseline.
+
+python benchmarks/speed.py [CASE ...] [--runs N] [--keep FOLDER]
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import inputs
+from measure import Command, Cost, side_by_side
+
+_PERFSITE = Path(sys.executable).with_name("perfsite")
+_IMPORTS = Command([sys.executable, "-c", "import pandas, altair, onnx"])
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    folder: Path
+    runs: int
+
+    def made(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A folder of inputs, which --keep saves from being made again."""
+        place = self.folder / name
+        if not (done := self.folder / f"{name}.done").exists():
+            shutil.rmtree(place, ignore_errors=True)
+            place.mkdir(parents=True)
+            make(place)
+            done.touch()
+        return place
+
+    def forget(self, bundle_too: bool = False) -> None:
+        cache = self.folder / "cache"
+        for folder in (self.folder / "site", cache if bundle_too else cache / "results"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def build(self, source: Path, prepare: Callable[[], object] | None = None) -> Command:
+        """With no result cached, unless `prepare` says what to do instead."""
+        return Command(
+            [_PERFSITE, "build", source, "-o", self.folder / "site"], prepare or self.forget
+        )
+
+    def compare(self, **commands: Command) -> dict[str, Cost]:
+        return side_by_side(commands, self.runs)
+
+
+def row(
+    work: str,
+    cost: Cost,
+    against: tuple[str, Cost],
+    most: float | None,
+    megabytes: int | None = None,
+) -> str:
+    ratio = cost.seconds / against[1].seconds
+    target = (f"{most:g} ×" if most else "") + (f"; {megabytes:,} MB" if megabytes else "")
+    met = ratio <= (most or ratio) and cost.megabytes <= (megabytes or cost.megabytes)
+    return (
+        f"| {work} | {cost.seconds:.2f} s | {ratio:.2f} × {against[0]} ({against[1].seconds:.2f} s) "
+        f"| {cost.megabytes:,.0f} MB | {target} | {'' if not target else 'met' if met else 'missed'} |"
+    )
+
+
+def _load(path: Path) -> Command:
+    return Command([sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", path])
+
+
+def ort(bench: Bench) -> Iterator[str]:
+    path = bench.made("ort", lambda place: inputs.ort_profile(place, 300)) / "profile.json"
+    cold = bench.build(path, lambda: bench.forget(bundle_too=True))
+    costs = bench.compare(load=_load(path), cold=cold, build=bench.build(path))
+    yield row(
+        "300 MB ONNX Runtime profile", costs["build"], ("`json.load`", costs["load"]), 0.4, 500
+    )
+    yield row(
+        "The same, chart library not cached", costs["cold"], ("`json.load`", costs["load"]), None
+    )
+
+
+def _trace(bench: Bench, megabytes: int) -> Path:
+    return (
+        bench.made(f"kineto{megabytes}", lambda place: inputs.kineto(place, megabytes))
+        / "trace.json"
+    )
+
+
+def kineto(bench: Bench) -> Iterator[str]:
+    path = _trace(bench, 300)
+    costs = bench.compare(load=_load(path), build=bench.build(path))
+    yield row("300 MB Kineto trace", costs["build"], ("`json.load`", costs["load"]), 0.6, 700)
+
+
+def huge(bench: Bench) -> Iterator[str]:
+    costs = bench.compare(
+        small=bench.build(_trace(bench, 300)), large=bench.build(_trace(bench, 3000))
+    )
+    size = sum(path.stat().st_size for path in (bench.folder / "site").rglob("*") if path.is_file())
+    yield row(
+        f"3 GB Kineto trace (site: {size / 1e6:.1f} MB)",
+        costs["large"],
+        ("300 MB", costs["small"]),
+        10,
+        1500,
+    )
+
+
+def model(bench: Bench) -> Iterator[str]:
+    folder = bench.made("model", lambda place: inputs.recorded(place, 100, 32, 16)) / "recorded"
+    costs = bench.compare(
+        imports=_IMPORTS, build=bench.build(folder), help=Command([_PERFSITE, "--help"])
+    )
+    yield row("2,500-node model with its profile", costs["build"], ("imports", costs["imports"]), 3)
+    yield row("`perfsite --help`", costs["help"], ("imports", costs["imports"]), 0.2)
+
+
+def graph(bench: Bench) -> Iterator[str]:
+    small = bench.made("graph2000", lambda place: inputs.model(place, 2000))
+    large = bench.made("graph20000", lambda place: inputs.model(place, 20_000))
+    costs = bench.compare(small=bench.build(small), large=bench.build(large))
+    yield row("20,000-node graph", costs["large"], ("2,000 nodes", costs["small"]), 10)
+
+
+def _recordings(bench: Bench, number: int) -> Path:
+    return bench.made(f"many{number}", lambda place: inputs.many(place, number))
+
+
+def many(bench: Bench) -> Iterator[str]:
+    costs = bench.compare(
+        small=bench.build(_recordings(bench, 100)), large=bench.build(_recordings(bench, 1000))
+    )
+    yield row("1,000 small recordings", costs["large"], ("100", costs["small"]), 10)
+
+
+def rebuild(bench: Bench) -> Iterator[str]:
+    folder, turns = _recordings(bench, 100), count(1)
+
+    def change() -> None:
+        path = folder / "run50/profile.json"
+        path.write_bytes(path.read_bytes().replace(b'"dur" :', b'"dur" :1', next(turns) + 3))
+
+    original = (folder / "run50/profile.json").read_bytes()
+    costs = bench.compare(
+        first=bench.build(folder),
+        same=bench.build(folder, lambda: None),
+        one=bench.build(folder, change),
+    )
+    (folder / "run50/profile.json").write_bytes(original)
+    yield row(
+        "100 recordings again, nothing changed", costs["same"], ("first build", costs["first"]), 0.1
+    )
+    yield row(
+        "100 recordings again, one changed", costs["one"], ("first build", costs["first"]), 0.2
+    )
+
+
+def correlate(bench: Bench) -> Iterator[str]:
+    folder = bench.made("timelines", lambda place: inputs.timelines(place, 100_000))
+    files = ["--reference", folder / "reference.json", "--target", folder / "target.json"]
+    command = Command(
+        [_PERFSITE, "correlate", *files, "-o", bench.folder / "out.html"], bench.forget
+    )
+    cost = bench.compare(run=command)["run"]
+    yield row(
+        "`correlate`, two timelines of 100,000 kernels", cost, ("the limit", Cost(10, 0)), 1, 500
+    )
+
+
+CASES = {
+    case.__name__: case for case in (ort, kineto, huge, model, graph, many, rebuild, correlate)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=[], help=", ".join(CASES))
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="a folder in which the inputs stay")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.keep or Path(scratch), options.runs)
+        os.environ["PERFSITE_CACHE"] = str(bench.folder / "cache")
+        side_by_side({"bundle": bench.build(Path(__file__).parents[1] / "inputs")}, 1)
+        print("| Work | Time | Against | Memory | Target | |\n|---|--:|---|--:|---|---|")
+        for name in options.cases or CASES:
+            for line in CASES[name](bench):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
