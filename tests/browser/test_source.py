@@ -27,7 +27,7 @@ def test_each_recording_can_be_drawn_on_the_model(visit):
     expect(page.locator(".figures")).to_contain_text("327 M")
     page.get_by_text("Draw another recording").click()
     page.get_by_role("link", name="encoder/before/profile-2").click()
-    expect(page.locator(".figures")).to_contain_text("705 M")
+    expect(page.locator(".related")).to_contain_text("are from encoder/before/profile-2.")
     page.get_by_role("button", name="Provider").first.click()
     expect(page.locator("[data-graph] .legend")).to_contain_text("CPU")
 
