@@ -35,7 +35,9 @@ samples: .venv/.dev
 	$(BIN)/python tools/synthetic_engine.py inputs/synthetic-engine/
 
 benchmark: browser
-	$(BIN)/python benchmarks/graph_viewer.py
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/pages.py
+	$(BIN)/python benchmarks/verdict.py
 
 clean:
 	rm -rf .venv dist

@@ -85,16 +85,16 @@ def model(folder: Path, nodes: int) -> Path:
     return path
 
 
-def many(folder: Path, count: int) -> Path:
+def many(folder: Path, count: int, layers: int = 1, iterations: int = 10) -> Path:
     """Sessions of one small model, each in its own folder, so that all but one are compared."""
-    onnx.save(encoder(1, 32), path := folder / "model.onnx")
+    onnx.save(encoder(layers, 32), path := folder / "model.onnx")
     for number in range(count):
         (place := folder / f"run{number}").mkdir()
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.intra_op_num_threads = True, 1
         options.profile_file_prefix = str(place / "profile")
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        for _ in range(10):
+        for _ in range(iterations):
             session.run(None, {"tokens": np.ones((1, 64), np.int64)})
         Path(session.end_profiling()).rename(place / "profile.json")
     return folder

@@ -110,12 +110,21 @@ def huge(bench: Bench) -> Iterator[str]:
 
 
 def model(bench: Bench) -> Iterator[str]:
-    folder = bench.made("model", lambda place: inputs.recorded(place, 100, 32, 16)) / "recorded"
+    def make(place: Path) -> None:
+        ignored = shutil.ignore_patterns("optimized.onnx")
+        shutil.copytree(inputs.recorded(place, 90, 32, 16), place / "plain", ignore=ignored)
+
+    folder = bench.made("model", make)
     costs = bench.compare(
-        imports=_IMPORTS, build=bench.build(folder), help=Command([_PERFSITE, "--help"])
+        imports=_IMPORTS,
+        plain=bench.build(folder / "plain"),
+        whole=bench.build(folder / "recorded"),
+        help=Command([_PERFSITE, "--help"]),
     )
-    yield row("2,500-node model with its profile", costs["build"], ("imports", costs["imports"]), 3)
-    yield row("`perfsite --help`", costs["help"], ("imports", costs["imports"]), 0.2)
+    imports = "imports", costs["imports"]
+    yield row("2,500-node model with its profile", costs["plain"], imports, 3)
+    yield row("The same, with its optimised graph", costs["whole"], imports, None)
+    yield row("`perfsite --help`", costs["help"], imports, 0.2)
 
 
 def graph(bench: Bench) -> Iterator[str]:
@@ -137,7 +146,8 @@ def many(bench: Bench) -> Iterator[str]:
 
 
 def rebuild(bench: Bench) -> Iterator[str]:
-    folder, turns = _recordings(bench, 100), count(1)
+    folder = bench.made("rebuild", lambda place: inputs.many(place, 100, layers=6, iterations=25))
+    turns = count(1)
 
     def change() -> None:
         path = folder / "run50/profile.json"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgspec
 
-from perfsite.pipeline import loading
+from perfsite.pipeline import loading, schedule
 from perfsite.pipeline.options import Options
 from perfsite.relate.comparison import compare
 from perfsite.relate.subject import Subject
@@ -28,7 +28,8 @@ _ALARMS = ("regressed", "improved")
 
 
 def load(folder: Path) -> list[Recording]:
-    data = loading.side(folder, Options())
+    with schedule.started(options := Options()) as scheduler:
+        data = loading.side(folder, options, scheduler)
     return [
         msgspec.json.decode(data.documents[e.data], type=Recording) for e in data.index.recordings
     ]

@@ -27,20 +27,24 @@ def build(
     baseline: StrPath | None = None,
     fail_on_regression: bool = False,
     max_slowdown: float | None = None,
+    cache: bool = True,
+    scheduler: str | None = None,
 ) -> Result:
     """Read the inputs and write a site, with the intermediate JSON in its data/ folder."""
     from perfsite.pipeline import commands
 
     options = Options(
-        warmup,
-        jobs,
-        title,
-        _optional(config),
-        force,
-        max_file_size,
-        _optional(baseline),
-        fail_on_regression,
-        max_slowdown,
+        warmup=warmup,
+        jobs=jobs,
+        title=title,
+        force=force,
+        max_file_size=max_file_size,
+        fail_on_regression=fail_on_regression,
+        max_slowdown=max_slowdown,
+        config=_optional(config),
+        baseline=_optional(baseline),
+        cache=cache,
+        scheduler=scheduler,
     )
     return _gate(commands.build(_paths(inputs), Path(output), options), strict)
 
@@ -57,12 +61,22 @@ def analyze(
     force: bool = False,
     max_file_size: float | None = None,
     baseline: StrPath | None = None,
+    cache: bool = True,
+    scheduler: str | None = None,
 ) -> Result:
     """Read the inputs and write the intermediate JSON."""
     from perfsite.pipeline import commands
 
     options = Options(
-        warmup, jobs, title, _optional(config), force, max_file_size, _optional(baseline)
+        warmup=warmup,
+        jobs=jobs,
+        title=title,
+        force=force,
+        max_file_size=max_file_size,
+        config=_optional(config),
+        baseline=_optional(baseline),
+        cache=cache,
+        scheduler=scheduler,
     )
     return _gate(commands.analyze(_paths(inputs), Path(output), options), strict)
 
@@ -79,20 +93,22 @@ def render(
     baseline: StrPath | None = None,
     fail_on_regression: bool = False,
     max_slowdown: float | None = None,
+    cache: bool = True,
+    scheduler: str | None = None,
 ) -> Result:
     """Write a site from one or more folders of intermediate JSON."""
     from perfsite.pipeline import commands
 
     options = Options(
-        None,
-        jobs,
-        title,
-        _optional(config),
-        force,
-        None,
-        _optional(baseline),
-        fail_on_regression,
-        max_slowdown,
+        jobs=jobs,
+        title=title,
+        force=force,
+        fail_on_regression=fail_on_regression,
+        max_slowdown=max_slowdown,
+        config=_optional(config),
+        baseline=_optional(baseline),
+        cache=cache,
+        scheduler=scheduler,
     )
     return _gate(commands.render(_paths(data), Path(output), options), strict)
 
@@ -107,12 +123,21 @@ def compare(
     jobs: int | None = None,
     config: StrPath | None = None,
     max_file_size: float | None = None,
+    cache: bool = True,
+    scheduler: str | None = None,
 ) -> dict[str, Any]:
     """What `perfsite compare --json` prints. Each side is a file, a folder or an earlier site."""
     from perfsite.pipeline import two_sides
 
     options = Options(
-        warmup, jobs, None, _optional(config), False, max_file_size, step=step, device=device
+        warmup=warmup,
+        jobs=jobs,
+        max_file_size=max_file_size,
+        step=step,
+        device=device,
+        config=_optional(config),
+        cache=cache,
+        scheduler=scheduler,
     )
     report, _ = two_sides.compare(Path(baseline), Path(candidate), (options, options))
     found: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))

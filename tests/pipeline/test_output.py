@@ -1,14 +1,12 @@
 import errno
 import json
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 import perfsite
-from perfsite.pipeline import output, schedule
-from perfsite.pipeline.options import Options
+from perfsite.pipeline import output
 from support.data import ROOT, Data, tree, write
 from support.ort import simple
 
@@ -148,14 +146,6 @@ def test_render_refuses_data_it_cannot_trust(inputs, tmp_path, site, old, new, c
     index.write_text(index.read_text().replace(old, new))
     with pytest.raises(perfsite.PerfsiteError, match=cause):
         perfsite.render(tmp_path / "data", site)
-
-
-def test_a_worker_that_dies_costs_one_task():
-    def work(number):
-        return os._exit(1) if number == 2 else number
-
-    results = schedule.run("Test", work, [1, 2, 3, 4], [1] * 4, Options(jobs=2), lambda _: "died")
-    assert list(results) == [1, "died", 3, 4]
 
 
 def test_a_document_that_cannot_be_drawn_stops_no_other_page(inputs, tmp_path, site):

@@ -1,6 +1,7 @@
 """Damaged files give a result or a clear failure, and whatever is read can be drawn."""
 
 import gzip
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perfsite.analysis.choice import Choice
-from perfsite.pipeline import tasks
+from perfsite.pipeline import reading, tasks
 from perfsite.readers.source import Source
 from perfsite.render.pages import model, recording
 from perfsite.schema import Model, Recording
@@ -67,8 +68,12 @@ def test_a_damaged_file_never_surprises_us(tmp_path_factory, sample, edits):
         content = content[:at] + patch + content[at + (length if length > 150 else length % 3) :]
     (path := tmp_path_factory.getbasetemp() / "mutated").write_bytes(content)
     source = Source("p.json", path)
-    item, file = tasks.fingerprint(source)
-    done = tasks.run(tasks.Task(((source, file),), Choice())) if file else tasks.Done([item])
+    item, file = reading.fingerprint(hashed := tasks.hashed(source))
+    done = (
+        reading.run(tasks.Task((replace(hashed, kind=file.kind),), Choice()))
+        if file
+        else tasks.Done([item])
+    )
     assert "as a bug" not in " ".join(done.verdicts[0].messages)
     for document in done.documents if file and file.kind != "op-counts" else ():
         view, shape = (model, Model) if file.kind == "onnx" else (recording, Recording)

@@ -8,7 +8,6 @@ on the data (NonZero, a predicted duration) split nothing.
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from perfsite.domain import Ints, Tensor, Timings
 
@@ -44,6 +43,12 @@ def _varying(
 ) -> Iterator[tuple[bool, Ints]]:
     """Each distinct way in which an operand varies over the iterations, in order of execution."""
     calls = timings.calls
+    some = np.zeros(calls.node.max(initial=-1) + 1, np.int64)
+    some[calls.node] = calls.operands
+    if (some[calls.node] == calls.operands).all():
+        return
+    import pandas as pd
+
     frame = pd.DataFrame({
         "node": calls.node,
         "iteration": calls.iteration,

@@ -1,7 +1,6 @@
 """Each node's time, from its calls or from a profiler's averages."""
 
 import numpy as np
-import pandas as pd
 
 from perfsite import schema
 from perfsite.analysis import stats
@@ -62,11 +61,10 @@ def typical_operands(
     """What each node received in the typical iteration, else in a steady one, else in any."""
     calls = timings.calls
     rank = 2 - np.isin(calls.iteration, iterations) - (calls.iteration == typical)
-    frame = pd.DataFrame({"rank": rank, "node": calls.node, "operands": calls.operands})
-    first = frame.sort_values("rank", kind="stable").drop_duplicates("node")
-    return {
-        node: timings.operands[i] for node, i in zip(first["node"], first["operands"], strict=True)
-    }
+    order = np.argsort(rank, kind="stable")
+    nodes, first = np.unique(calls.node[order], return_index=True)
+    chosen = calls.operands[order[first]].tolist()
+    return {node: timings.operands[i] for node, i in zip(nodes.tolist(), chosen, strict=True)}
 
 
 def fill_rates(nodes: list[schema.Node], timed: bool) -> None:

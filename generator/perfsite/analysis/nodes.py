@@ -107,6 +107,8 @@ def _module(node: Node, parent: schema.Node | None) -> list[str]:
     )
     main = [name for name in names if not _BORROWED.search(name)] or names
     if scopes := [scope for scope in map(_scope, main) if scope]:
+        if len(scopes) == 1:
+            return list(scopes[0][:_DEEPEST_MODULE])
         path: list[str] = []
         while parts := Counter(scope[len(path)] for scope in scopes if len(scope) > len(path)):
             part, count = parts.most_common(1)[0]

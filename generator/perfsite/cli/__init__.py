@@ -1,5 +1,6 @@
 """The command line: the only code that prints or exits."""
 
+import os
 from importlib.metadata import version
 from typing import Annotated
 
@@ -54,4 +55,7 @@ def _root(
 
 
 def main() -> None:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # starting its threads costs more than they give
     app(prog_name="perfsite")

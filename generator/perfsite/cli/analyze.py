@@ -20,10 +20,22 @@ def run(
     force: options.Force = False,
     max_file_size: options.MaxFileSize = None,
     baseline: options.Baseline = None,
+    no_cache: options.NoCache = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Read the inputs and write the intermediate JSON."""
     from perfsite.pipeline.commands import analyze
 
     with terminal.exit_on_error(2):
-        chosen = Options(warmup, jobs, title, config, force, max_file_size, baseline)
+        chosen = Options(
+            warmup=warmup,
+            jobs=jobs,
+            title=title,
+            config=config,
+            force=force,
+            max_file_size=max_file_size,
+            baseline=baseline,
+            cache=not no_cache,
+            scheduler=scheduler,
+        )
         terminal.run(analyze, inputs, output, chosen, strict)

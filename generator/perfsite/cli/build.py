@@ -1,6 +1,5 @@
 """perfsite build"""
 
-from dataclasses import replace
 from pathlib import Path
 
 from perfsite.cli import options, terminal
@@ -21,21 +20,25 @@ def run(
     fail_on_regression: options.FailOnRegression = False,
     max_slowdown: options.MaxSlowdown = None,
     summary: options.Summary = None,
+    no_cache: options.NoCache = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Read the inputs and write the site."""
     from perfsite.pipeline.commands import build
 
     with terminal.exit_on_error(2):
         chosen = Options(
-            warmup,
-            jobs,
-            title,
-            config,
-            force,
-            max_file_size,
-            baseline,
-            fail_on_regression,
-            max_slowdown,
+            warmup=warmup,
+            jobs=jobs,
+            title=title,
+            config=config,
+            force=force,
+            max_file_size=max_file_size,
+            baseline=baseline,
+            fail_on_regression=fail_on_regression,
+            max_slowdown=max_slowdown,
+            summary=summary,
+            cache=not no_cache,
+            scheduler=scheduler,
         )
-        chosen = replace(chosen, summary=summary)
         terminal.run(build, inputs, output, chosen, strict)

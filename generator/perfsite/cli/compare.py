@@ -30,6 +30,8 @@ def run(
     jobs: options.Jobs = None,
     config: options.Config = None,
     max_file_size: options.MaxFileSize = None,
+    no_cache: options.NoCache = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Say what changed between two recordings, and whether that is real."""
     from perfsite.pipeline import naming, two_sides
@@ -39,7 +41,14 @@ def run(
         if as_json and markdown:
             raise PerfsiteError("Choose one of --json and --markdown.")
         base = Options(
-            warmup, jobs, None, config, False, max_file_size, None, fail_on_regression, max_slowdown
+            warmup=warmup,
+            jobs=jobs,
+            config=config,
+            max_file_size=max_file_size,
+            fail_on_regression=fail_on_regression,
+            max_slowdown=max_slowdown,
+            cache=not no_cache,
+            scheduler=scheduler,
         )
         one, other = options.for_each(base, 2, step, device)
         report, problems = two_sides.compare(baseline, candidate, (one, other))

@@ -29,7 +29,7 @@ def run(
     paths = [reference, *target]
     with terminal.exit_on_error(2):
         chosen = options.for_each(
-            Options(warmup, max_file_size=max_file_size), len(paths), step, device
+            Options(warmup=warmup, max_file_size=max_file_size), len(paths), step, device
         )
         docs, problems = two_sides.correlate(paths, chosen, output)
     terminal.warn_of(problems)

@@ -39,6 +39,10 @@ Force = Annotated[bool, Option("--force", help="Replace files that perfsite did 
 MaxFileSize = Annotated[
     float | None, Option(metavar="GIB", help="Largest input once unpacked. Default: 32.")
 ]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither use nor keep earlier results.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster that sees the same files.")
+]
 Baseline = Annotated[
     Path | None,
     Option(

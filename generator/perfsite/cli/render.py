@@ -1,6 +1,5 @@
 """perfsite render"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,13 +23,23 @@ def run(
     fail_on_regression: options.FailOnRegression = False,
     max_slowdown: options.MaxSlowdown = None,
     summary: options.Summary = None,
+    no_cache: options.NoCache = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write the site from intermediate JSON."""
     from perfsite.pipeline.commands import render
 
     with terminal.exit_on_error(2):
         chosen = Options(
-            None, jobs, title, config, force, None, baseline, fail_on_regression, max_slowdown
+            jobs=jobs,
+            title=title,
+            config=config,
+            force=force,
+            baseline=baseline,
+            fail_on_regression=fail_on_regression,
+            max_slowdown=max_slowdown,
+            summary=summary,
+            cache=not no_cache,
+            scheduler=scheduler,
         )
-        chosen = replace(chosen, summary=summary)
         terminal.run(render, data, output, chosen, strict)

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 from perfsite.domain import Averages, Benchmark, Capture, Gap, Graph, Node
-from perfsite.link import dispatches
 
 T = TypeVar("T")
 
@@ -33,6 +32,8 @@ def combine(main: Capture, others: list[Capture]) -> Capture:
         _align(whole, whole.averages)
     work = _first(part.dispatches for part in reversed(parts))
     if work and whole.timings:
+        from perfsite.link import dispatches  # it loads pandas
+
         whole.timeline, gaps = dispatches.tie(work, whole.graph, whole.timings)
         whole.dispatches, whole.gaps = None, whole.gaps + gaps
     return whole

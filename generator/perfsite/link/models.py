@@ -11,7 +11,7 @@ from perfsite.link import fusions
 Copies: TypeAlias = Sequence[Fingerprint]  # identical files
 
 _LEAST_FOUND = 0.75  # of the names in the sample
-_AS_GOOD = 0.97
+_AS_GOOD, _FITS_BESIDE = 0.97, 0.8
 _SAME_GRAPH = 0.99
 
 
@@ -26,19 +26,37 @@ def find_model(recording: Sequence[Fingerprint], models: Sequence[Copies]) -> Ra
     main = next((file for file in recording if file.outline.samples), None)
     if main is None:
         return Ran()
+    # In a zoo, a model that lies beside the recording and fits spares trying all the others.
+    beside = [model for model in models if _is_beside(main, model)]
+    if beside and len(beside) < len(models):
+        ran = _among(main, beside)
+        outline = ran.source[0].outline if ran.source else None
+        if (
+            outline
+            and not outline.saved_by_runtime
+            and _fit(main.outline.samples, outline) >= _FITS_BESIDE
+        ):
+            return ran
+    return _among(main, models)
+
+
+def _among(main: Fingerprint, models: Sequence[Copies]) -> Ran:
     samples = main.outline.samples
     saved = [
         m for m in models if m[0].outline.saved_by_runtime and _is_same_graph(samples, m[0].outline)
     ]
+    taken = set(map(id, saved))
     optimized, _ = _nearest(main, saved)
-    scored = [(model, _fit(samples, model[0].outline)) for model in models if model not in saved]
+    scored = [
+        (model, _fit(samples, model[0].outline)) for model in models if id(model) not in taken
+    ]
     scored = [(model, fit) for model, fit in scored if fit]
     # A graph that a runtime saved is the source only if no exported one fits as well.
     top = max((fit for _, fit in scored), default=0)
     fitting = [
         model
         for model, fit in scored
-        if fit >= _AS_GOOD * top or (_beside(main, model) and fit >= 0.8 * top)
+        if fit >= _AS_GOOD * top or (_is_beside(main, model) and fit >= _FITS_BESIDE * top)
     ]
     exported = [model for model in fitting if not model[0].outline.saved_by_runtime]
     source, rivals = _nearest(main, exported or fitting)
@@ -104,5 +122,6 @@ def _nearness(main: Fingerprint, model: Copies) -> tuple[int, int]:
     )
 
 
-def _beside(main: Fingerprint, model: Copies) -> bool:
-    return _nearness(main, model) == (main.path.count("/"), 0)
+def _is_beside(main: Fingerprint, model: Copies) -> bool:
+    folder = main.path.rpartition("/")[0]
+    return any(copy.path.rpartition("/")[0] == folder for copy in model)

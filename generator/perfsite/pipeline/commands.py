@@ -1,29 +1,35 @@
 """build, analyze and render, from paths to a result."""
 
 from collections.abc import Set
+from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
 
-from perfsite.pipeline import comparing, config, data, loading, output, pages
+from perfsite.pipeline import comparing, config, data, loading, output, pages, schedule
 from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError, Result
+from perfsite.pipeline.schedule import Scheduler
 from perfsite.render import summary
+from perfsite.render.assets import Asset
 from perfsite.render.errors import RenderError
 from perfsite.schema.comparison import Comparisons
 from perfsite.schema.relations import Relations
 
 
 def build(inputs: list[Path], site: Path, options: Options) -> Result:
-    content, settings, read = loading.gathered(inputs, site, options)
-    loading.add_baseline(content, read, options)
-    return _write_site(content, settings, site, read.keys(), options)
+    with schedule.started(options) as scheduler:
+        library = pages.chart_library()
+        content, settings, read = loading.gathered(inputs, site, options, scheduler)
+        loading.add_baseline(content, read, options, scheduler)
+        return _write_site(content, settings, site, read.keys(), options, scheduler, library)
 
 
 def analyze(inputs: list[Path], folder: Path, options: Options) -> Result:
-    content, _, read = loading.gathered(inputs, folder, options)
-    loading.add_baseline(content, read, options)
+    with schedule.started(options) as scheduler:
+        content, _, read = loading.gathered(inputs, folder, options, scheduler)
+        loading.add_baseline(content, read, options, scheduler)
     with output.opened(folder) as out:
         out.stage(content.files())
         out.check(read.keys(), options.force)
@@ -40,21 +46,30 @@ def render(folders: list[Path], site: Path, options: Options) -> Result:
     settings = config.load(options.config)
     loaded = data.load(folders)
     loading.apply(settings, loaded, options)
-    loading.add_baseline(loaded, {}, options)
-    return _write_site(loaded, settings, site, set(), options)
+    with schedule.started(options) as scheduler:
+        library = pages.chart_library()
+        loading.add_baseline(loaded, {}, options, scheduler)
+        return _write_site(loaded, settings, site, set(), options, scheduler, library)
 
 
 def _write_site(
-    content: Data, settings: Config, site: Path, inputs: Set[Path], options: Options
+    content: Data,
+    settings: Config,
+    site: Path,
+    inputs: Set[Path],
+    options: Options,
+    scheduler: Scheduler,
+    library: Future[Asset],
 ) -> Result:
     """The data folder has its own manifest, so analyze and render can each write their part."""
     with ExitStack() as stack:
         out, out_data = (stack.enter_context(output.opened(f)) for f in (site, site / "data"))
-        relations = comparing.relate(content, options)
+        relations = comparing.relate(content, options, scheduler)
         try:
-            out.stage(pages.files(content, relations, loading.theme(settings), options))
+            files = pages.files(content, relations, loading.theme(settings), scheduler)
         except RenderError as error:
             raise PerfsiteError(str(error)) from error
+        out.stage([(library.result().path, library.result().content), *files])
         out_data.stage(content.files())
         for folder in (out, out_data):
             folder.check(inputs, options.force)

@@ -1,6 +1,8 @@
 """From linked files to documents: one task for each recording, model and table of counts."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from os.path import commonprefix
 
 import msgspec
@@ -9,101 +11,157 @@ from perfsite.analysis.choice import Choice
 from perfsite.domain import Role
 from perfsite.link.models import Ran
 from perfsite.link.pairing import Group, Links
-from perfsite.pipeline import naming, schedule, tasks
+from perfsite.pipeline import cache, naming, tasks
 from perfsite.pipeline.data import Data, Section
-from perfsite.pipeline.options import Options
+from perfsite.pipeline.schedule import Scheduler, Stage
+from perfsite.pipeline.tasks import Done, File, Task
 from perfsite.readers.source import Source
 from perfsite.relate import overlay
 from perfsite.schema import Entry, Input, Model, Recording
 
-_READ_BYTES_PER_SECOND = 40e6
+_READ_BYTES_PER_SECOND = 80e6
 _SECONDS_PER_TASK = 0.03
-_SECONDS_PER_MODEL_NODE = 2e-4
+_SECONDS_PER_MODEL_NODE = 1e-4
+_LEAST_PIECE_BYTES = 100 << 20  # below that, starting a process for it costs what it saves
 _SECTIONS: dict[Role, Section] = {Role.MODEL: "models", Role.OP_COUNTS: "op_counts"}
-
-
-class _Label(msgspec.Struct):
-    label: str | None = None
 
 
 def read(
     data: Data,
     links: Links,
-    sources: Mapping[str, Source],
+    files: Mapping[str, File],
     inputs: Mapping[str, Input],
-    options: Options,
+    chosen: Choice,
+    scheduler: Scheduler,
 ) -> None:
-    """Tasks with the same key, such as copies of one file, run once."""
-
-    def task(group: Group) -> tasks.Task:
+    def task(group: Group) -> Task:
         ran = links.ran.get(group[0].path, Ran())
-        files = group[:1] if group[0].role is Role.MODEL else group
+        own = group[:1] if group[0].role is Role.MODEL else group
         models = [copies[0] for copies in (ran.source, ran.optimized) if copies and ran.source]
-        return tasks.Task(
-            tuple((sources[f.path], f) for f in files),
-            Choice(options.warmup, options.step, options.device),
-            tuple((sources[f.path], f) for f in models),
+        choice = Choice() if group[0].role in _SECTIONS else chosen
+        nodes = sum(file.outline.nodes for file in (*own, *models))
+        return Task(
+            tuple(files[f.path] for f in own), choice, tuple(files[f.path] for f in models), nodes
         )
 
     groups = [*links.recordings, *links.models, *links.counts]
-    planned = [task(group) for group in groups]
-    distinct = {item.key: item for item in planned}
-    finished = schedule.run(
-        "Reading",
-        tasks.run,
-        list(distinct.values()),
-        list(map(_cost, distinct.values())),
-        options,
-        tasks.died,
+    results = scheduler.run(_READING, list(map(task, groups)), partial(_in_pieces, scheduler))
+    fitting: dict[str, list[Entry]] = defaultdict(list)
+    for group, done in zip(groups, results, strict=True):
+        entry = _store(data, group, done, links.ran.get(group[0].path, Ran()), inputs)
+        if entry and entry.model and done.fits:
+            fitting[entry.model].append(entry)
+    _measure_models(data, fitting, scheduler)
+
+
+def _run(task: Task) -> Done:
+    from perfsite.pipeline import reading
+
+    return reading.run(task)
+
+
+def _cost(task: Task) -> float:
+    size = sum(
+        file.size * (8 if file.source.name.endswith((".gz", ".zst")) else 1)
+        for file in task.files
+        if file.kind != "onnx"
     )
-    results = dict(zip(distinct, finished, strict=True))
-    for group, item in zip(groups, planned, strict=True):
-        _store(data, group, results[item.key], links.ran.get(group[0].path, Ran()), inputs)
-    _measure_models(data)
+    return _SECONDS_PER_TASK + size / _READ_BYTES_PER_SECOND + task.nodes * _SECONDS_PER_MODEL_NODE
 
 
-def _cost(task: tasks.Task) -> float:
-    files = [file for _, file in (*task.files, *task.models)]
-    nodes = sum(file.outline.nodes for file in files)
-    size = sum(file.size for file in files if not file.outline.nodes)
-    return _SECONDS_PER_TASK + size / _READ_BYTES_PER_SECOND + nodes * _SECONDS_PER_MODEL_NODE
+def _is_lasting(task: Task, done: Done) -> bool:
+    """A failure can come from memory or the disk, and be gone next time."""
+    failed = any(verdict.status == "failed" for verdict in done.verdicts) or done.tied != bool(
+        task.models
+    )
+    return not failed and all(file.is_unchanged for file in (*task.files, *task.models))
+
+
+def _died(task: Task) -> Done:
+    return Done([tasks.Verdict("failed", [tasks.DIED]) for _ in task.files])
+
+
+def _decode(piece: tuple[str, Source]) -> object:
+    from perfsite.pipeline import reading
+
+    return reading.decode(*piece)
+
+
+_READING = Stage("Reading", _run, _cost, _died, Task.key, Done, _is_lasting)
+_DECODING = Stage[tuple[str, Source], object]("Decoding", _decode, lambda _: 60, lambda _: None)
+
+
+def _in_pieces(scheduler: Scheduler, pending: list[Task]) -> list[Done | None]:
+    """A file that is more than one worker's share of the work is decoded by several."""
+    from perfsite.pipeline import reading
+
+    found: list[Done | None] = []
+    whole = sum(map(_cost, pending))
+    for task in pending:
+        main = task.files[0]
+        count = main.size // _LEAST_PIECE_BYTES
+        if count > 1:
+            count = min(count, round(scheduler.workers * _cost(task) / whole))
+        pieces = reading.pieces(main, count) if count > 1 else []
+        decoded = scheduler.run(_DECODING, [(main.kind, piece) for piece in pieces])
+        if len(pending) == 1:
+            scheduler.stop_workers()  # their memory is better used here
+        found.append(reading.run(task, decoded) if decoded and None not in decoded else None)
+    return found
 
 
 def _store(
-    data: Data, group: Group, done: tasks.Done, ran: Ran, inputs: Mapping[str, Input]
-) -> None:
+    data: Data, group: Group, done: Done, ran: Ran, inputs: Mapping[str, Input]
+) -> Entry | None:
+    """Returns the first entry that it adds."""
     section = _SECTIONS.get(group[0].role, "recordings")
     verdicts = done.verdicts * len(group) if section == "models" else done.verdicts
     for file, verdict in zip(group, verdicts, strict=True):
         inputs[file.path].status = verdict.status
         inputs[file.path].messages = list(verdict.messages)
     paths = [file.path for file in group if inputs[file.path].status != "failed"]
-    for number, document in enumerate(done.documents, 1):
-        entry = data.add(
-            section, paths[0] if number == 1 else f"{paths[0]}#{number}", paths, document
-        )
-        if len(done.documents) > 1 and (label := msgspec.json.decode(document, type=_Label).label):
-            entry.title = label
-        if number == 1 and done.tied and ran.source:
-            entry.model = ran.source[0].path
-            entry.optimized = ran.optimized[0].path if ran.optimized else None
+    entries = [
+        data.add(section, paths[0] if number == 1 else f"{paths[0]}#{number}", paths, document)
+        for number, document in enumerate(done.documents, 1)
+    ]
+    for entry, label in zip(entries, done.labels, strict=True) if entries[1:] else ():
+        entry.title = label
+    if done.tied and ran.source:
+        entries[0].model = ran.source[0].path
+        entries[0].optimized = ran.optimized[0].path if ran.optimized else None
+    return next(iter(entries), None)
 
 
-def _measure_models(data: Data) -> None:
+def _measured(documents: tuple[bytes, bytes]) -> bytes:
+    model = msgspec.json.decode(documents[0], type=Model)
+    recording = msgspec.json.decode(documents[1], type=Recording)
+    return msgspec.json.encode(overlay.measured(model, recording, with_times=False))
+
+
+_MEASURING = Stage[tuple[bytes, bytes], bytes](
+    "Measuring",
+    _measured,
+    lambda documents: len(documents[0]) / 20e6,
+    lambda documents: documents[0],
+    lambda documents: list(map(cache.digest, documents)),
+    bytes,
+    lambda documents, result: result is not documents[0],
+    quiet=True,
+)
+
+
+def _measure_models(data: Data, fitting: Mapping[str, list[Entry]], scheduler: Scheduler) -> None:
     """A model takes shapes, MACs and the order of its findings from its nearest recording."""
-    for model in data.index.models:
-        own = [entry for entry in data.index.recordings if entry.model == model.id]
-        own.sort(key=lambda entry: (-_nearness(entry, model), naming.natural(entry.id)))
-        for entry in own:
-            recording = msgspec.json.decode(data.documents[entry.data], type=Recording)
-            if recording.source and not recording.source.conflicts and not recording.source.missing:
-                doc = msgspec.json.decode(data.documents[model.data], type=Model)
-                data.documents[model.data] = msgspec.json.encode(
-                    overlay.measured(doc, recording, with_times=False)
-                )
-                model.recording = entry.id
-                break
+    pairs = [
+        (model, min(fitting[model.id], key=partial(_distance, model)))
+        for model in data.index.models
+        if model.id in fitting
+    ]
+    documents = [(data.documents[model.data], data.documents[run.data]) for model, run in pairs]
+    for (model, run), document in zip(pairs, scheduler.run(_MEASURING, documents), strict=True):
+        data.documents[model.data], model.recording = document, run.id
 
 
-def _nearness(recording: Entry, model: Entry) -> int:
-    return len(commonprefix([recording.id.split("/")[:-1], model.id.split("/")[:-1]]))
+def _distance(model: Entry, recording: Entry) -> tuple[int, object]:
+    shared = commonprefix([recording.id.split("/")[:-1], model.id.split("/")[:-1]])
+    return -len(shared), naming.natural(recording.id)

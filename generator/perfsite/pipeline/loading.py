@@ -7,20 +7,20 @@ from pathlib import Path
 from perfsite.pipeline import config, data, naming
 from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
+from perfsite.pipeline.gather import gather
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.scan import scan
+from perfsite.pipeline.schedule import Scheduler
 from perfsite.relate import pairs
 from perfsite.relate.pairs import EXTERNAL
 from perfsite.schema import Limit, Peaks, Tie
 
 
 def gathered(
-    inputs: list[Path], folder: Path | None, options: Options
+    inputs: list[Path], folder: Path | None, options: Options, scheduler: Scheduler
 ) -> tuple[Data, Config, dict[Path, str]]:
     """What the inputs hold, their settings and each file's path. `folder` is the output."""
-    from perfsite.pipeline.gather import gather
-
     if folder and any(path.resolve() == folder.resolve() for path in inputs):
         raise PerfsiteError(
             f"{folder}: the output is one of the inputs. Choose another output folder."
@@ -30,7 +30,7 @@ def gathered(
     if options.warmup is None:
         options = replace(options, warmup=settings.warmup)
     found = scan(inputs, folder, settings.exclude, theme(settings))
-    content = gather(found, config_file, settings, options)
+    content = gather(found, config_file, settings, options, scheduler)
     if not content.documents:
         where = ", ".join(map(str, inputs[:3]))
         raise PerfsiteError(
@@ -78,10 +78,10 @@ def theme(settings: Config) -> Path | None:
     return folder
 
 
-def side(path: Path, options: Options) -> Data:
+def side(path: Path, options: Options, scheduler: Scheduler) -> Data:
     """Raw inputs, or what an earlier site holds of its own."""
     if not data.is_saved(path):
-        content = gathered([path], None, options)[0]
+        content = gathered([path], None, options, scheduler)[0]
     elif options.step is not None or options.device is not None:
         raise PerfsiteError(
             f"{path}: saved data holds one step of one device. Give --step and --device the raw trace."
@@ -105,7 +105,9 @@ def drop_external(content: Data) -> None:
     index.repeats = [patterns for patterns in index.repeats if not patterns[0].startswith(EXTERNAL)]
 
 
-def add_baseline(content: Data, read: Mapping[Path, str], options: Options) -> None:
+def add_baseline(
+    content: Data, read: Mapping[Path, str], options: Options, scheduler: Scheduler
+) -> None:
     """--baseline names something among the inputs, or else brings its own recordings."""
     if (path := options.baseline) is None:
         return
@@ -119,7 +121,7 @@ def add_baseline(content: Data, read: Mapping[Path, str], options: Options) -> N
     elif not path.exists():
         pattern = path.as_posix()
     else:
-        other = side(path, replace(options, config=None, title=None))
+        other = side(path, replace(options, config=None, title=None), scheduler)
         other.index.op_counts, index.ties = [], declared
         for entry in data.merge(content, other, EXTERNAL, "earlier"):
             entry.external = True

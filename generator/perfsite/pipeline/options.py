@@ -11,7 +11,7 @@ from perfsite.pipeline.outcome import PerfsiteError
 Progress: TypeAlias = Callable[[str, int, int], None]  # stage, done, total
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
     warmup: int | None = None
     jobs: int | None = None
@@ -23,6 +23,8 @@ class Options:
     fail_on_regression: bool = False
     max_slowdown: float | None = None  # percent
     summary: Path | None = None  # where to write the comparisons as Markdown
+    cache: bool = True
+    scheduler: str | None = None  # the address of a Dask cluster
     step: int | None = None
     device: int | None = None
     progress: Progress = lambda stage, done, total: None

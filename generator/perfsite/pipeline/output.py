@@ -7,7 +7,10 @@ output usable. A manifest lists the files that are ours to replace or remove.
 import shutil
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from functools import cache
+from itertools import count
+from pathlib import Path, PurePath, PurePosixPath
+from stat import S_ISREG
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -27,33 +30,42 @@ class Output:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._staging = folder / _STAGING
-        self._staged: dict[str, Path] = {}
+        self._staged: dict[str, Path | None] = {}  # None: it is in place already
+        self._numbers = count()
+        self._is_inside = cache(
+            lambda inner: (folder / inner).resolve().is_relative_to(folder.resolve())
+        )
 
     def __len__(self) -> int:
         return len(self._staged)
 
     def stage(self, files: Iterable[tuple[str, bytes]]) -> None:
         for name, content in files:
-            path = self._staged.setdefault(name, self._staging / str(len(self._staged)))
-            path.write_bytes(content)
+            if name not in self._staged and _holds(self.folder / name, content):
+                self._staged[name] = None
+            else:
+                (path := self._staging / str(next(self._numbers))).write_bytes(content)
+                self._staged[name] = path
 
     def check(self, inputs: Set[Path], force: bool) -> None:
         """Refuse to replace an input, or without `force` a file that we did not write."""
         owned = self._owned()
+        named = {path.name for path in inputs}
         for name, staged in self._staged.items():
             target = self.folder / name
             if not self._inside(name):
                 raise PerfsiteError(
                     f"{target.parent}: it is a link that leads out of the output folder."
                 )
-            if target.resolve() in inputs:
+            if target.name in named and target.resolve() in inputs:
                 raise PerfsiteError(f"{target}: it is an input. Choose another output folder.")
+            if staged is None:
+                continue
             if target.is_dir() or any(
                 (self.folder / p).is_file() for p in PurePosixPath(name).parents
             ):
                 raise PerfsiteError(f"{target}: a file or folder is in the way. Move it.")
-            foreign = name not in owned and target.exists()
-            if foreign and not force and target.read_bytes() != staged.read_bytes():
+            if name not in owned and not force and target.exists():
                 raise PerfsiteError(
                     f"{target}: perfsite did not write this file. "
                     "Choose another output folder, or replace it with --force."
@@ -64,8 +76,9 @@ class Output:
         owned = self._owned()
         self._write_manifest(owned | self._staged.keys())
         for name, staged in self._staged.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            staged.replace(self.folder / name)
+            if staged:
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                staged.replace(self.folder / name)
         for name in owned - self._staged.keys():
             stale = self.folder / name
             if not stale.is_dir():
@@ -83,9 +96,7 @@ class Output:
         return set(filter(self._inside, manifest.files))
 
     def _inside(self, name: str) -> bool:
-        return "\0" not in name and (self.folder / name).parent.resolve().is_relative_to(
-            self.folder.resolve()
-        )
+        return "\0" not in name and self._is_inside(PurePath(name).parent)
 
     def _write_manifest(self, names: Iterable[str]) -> None:
         draft = self._staging / MANIFEST
@@ -93,6 +104,18 @@ class Output:
             msgspec.json.format(msgspec.json.encode(_Manifest(sorted(names)))) + b"\n"
         )
         draft.replace(self.folder / MANIFEST)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    try:
+        status = path.lstat()
+        return (
+            S_ISREG(status.st_mode)
+            and status.st_size == len(content)
+            and path.read_bytes() == content
+        )
+    except OSError:
+        return False
 
 
 @contextmanager

@@ -1,24 +1,26 @@
-"""From documents to a site's files. Each page is a task: decode, relate, render."""
+"""From documents to a site's files. Each page is a task: decode, relate, lay out, render."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Thread
 
 import msgspec
 
-from perfsite.pipeline import schedule
+from perfsite.pipeline import cache
 from perfsite.pipeline.data import Data
-from perfsite.pipeline.options import Options
+from perfsite.pipeline.schedule import Scheduler, Stage
 from perfsite.relate import op_stats, overlay
-from perfsite.render import site, site_plan
+from perfsite.render import site, site_plan, vega
+from perfsite.render.assets import Asset
 from perfsite.render.errors import RenderError
 from perfsite.render.site_plan import Job
 from perfsite.schema import Entry, Model, OpCounts, Recording
 from perfsite.schema.comparison import Comparison
 from perfsite.schema.relations import Relations
 
-_BYTES_PER_SECOND = 8e6
-_SECONDS_PER_PAGE = 0.02
+_BYTES_PER_SECOND = 20e6
+_SECONDS_PER_PAGE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,29 +30,35 @@ class Done:
     fault: str | None = None
 
 
+def chart_library() -> Future[Asset]:
+    """It is made in the background, by a thread that Ctrl-C does not wait for."""
+    future = Future[Asset]()
+
+    def make() -> None:
+        try:
+            future.set_result(vega.bundle())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=make, daemon=True).start()
+    return future
+
+
 def files(
-    data: Data, relations: Relations, theme: Path | None, options: Options
-) -> Iterator[site.File]:
+    data: Data, relations: Relations, theme: Path | None, scheduler: Scheduler
+) -> list[site.File]:
     """An input whose page cannot be drawn is marked partial in the index."""
     plan = site_plan.plan(data.index, data.documents, relations, theme)
-    yield from site.shared_files(plan)
-    costs = [
-        _SECONDS_PER_PAGE
-        + (4 * len(j.model) + len(j.recording) + 4 * sum(map(len, j.comparisons)))
-        / _BYTES_PER_SECOND
-        for j in plan.jobs
-    ]
+    [found] = scheduler.run(_SHARED, [plan.site])
     cards, counted = [], witnesses(data, counts_only=True)
-    for job, done in zip(
-        plan.jobs, schedule.run("Rendering", run, plan.jobs, costs, options, died), strict=True
-    ):
-        yield from done.rendered.files
+    for job, done in zip(plan.jobs, scheduler.run(_RENDERING, plan.jobs), strict=True):
+        found += done.rendered.files
         cards.append(done.rendered.card)
         counted += filter(None, [done.witness])
         for item in data.index.inputs if done.fault else ():
             if item.path in job.entry.sources[:1]:
                 item.status, item.messages = "partial", [*item.messages, done.fault or ""]
-    yield from site.other_pages(plan, list(filter(None, cards)), op_stats.tables(counted))
+    return [*found, *site.other_pages(plan, list(filter(None, cards)), op_stats.tables(counted))]
 
 
 def run(job: Job) -> Done:
@@ -65,23 +73,47 @@ def run(job: Job) -> Done:
             model = overlay.measured(model, recording, with_times=True)
         doc = model or recording
         assert doc is not None
-        witness = (
-            op_stats.witness(job.entry, doc) if job.is_listed and not job.entry.external else None
+        counts = job.is_listed and not job.entry.external
+        return Done(
+            site.entry_page(job, doc, recording),
+            op_stats.witness(job.entry, doc) if counts else None,
         )
-        return Done(site.entry_page(job, doc, recording), witness)
     except RenderError:
         raise
     except Exception as error:
         return _undrawn(job, f"{type(error).__name__}: {error}")
 
 
-def died(job: Job) -> Done:
-    return _undrawn(job, "the process died, perhaps for lack of memory")
-
-
-def _undrawn(job: Job, cause: str) -> Done:
+def _undrawn(job: Job, cause: str = "the process died, perhaps for lack of memory") -> Done:
     message = f"Its page cannot be drawn ({cause}). Try --jobs 1, or report this as a bug."
     return Done(site.undrawn_page(job, message), None, message)
+
+
+def _cost(job: Job) -> float:
+    size = 3 * len(job.model) + 2 * len(job.recording) + 4 * sum(map(len, job.comparisons))
+    return _SECONDS_PER_PAGE + size / _BYTES_PER_SECOND
+
+
+def _key(job: Job) -> Job:
+    digest = cache.digest
+    comparisons = tuple(map(digest, job.comparisons))
+    return replace(
+        job, model=digest(job.model), recording=digest(job.recording), comparisons=comparisons
+    )
+
+
+_RENDERING = Stage[Job, Done](
+    "Rendering", run, _cost, _undrawn, _key, Done, lambda _, done: not done.fault
+)
+_SHARED = Stage[site_plan.Site, list[site.File]](
+    "Help",
+    site.shared_files,
+    lambda _: 0,
+    site.shared_files,
+    lambda own: own,
+    list[site.File],
+    quiet=True,
+)
 
 
 def witnesses(data: Data, counts_only: bool) -> list[op_stats.Witness]:

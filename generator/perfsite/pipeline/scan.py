@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from perfsite.pipeline import naming
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.output import MANIFEST
+from perfsite.render.resources import cache_folder
 from perfsite.schema import Input, Status
 
 
@@ -73,7 +74,11 @@ class _Walker:
             try:
                 status = location.stat()
                 is_folder = stat.S_ISDIR(status.st_mode)
-                if is_folder and inner and location.resolve() == self.output:
+                if (
+                    is_folder
+                    and inner
+                    and location.resolve() in (self.output, cache_folder().resolve())
+                ):
                     continue
                 if reason := self._reason(location, path, inner, is_folder, entered):
                     yield _entry(path + "/" * is_folder, "skipped", reason)

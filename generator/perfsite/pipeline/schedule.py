@@ -1,55 +1,228 @@
-"""Runs self-contained tasks, in worker processes when that pays."""
+"""Runs self-contained tasks: from the cache if it can, and in other processes when that pays."""
 
+import gc
+import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
+from perfsite.pipeline import cache
 from perfsite.pipeline.options import Options
+from perfsite.pipeline.outcome import PerfsiteError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORTH_WORKERS = 3.0  # seconds of work besides the longest task; a worker takes about one to start
+_WORTH_STARTING = 2.5  # seconds of work besides the longest task; a worker takes about one to start
+_WORTH_SENDING = 0.3  # the same, once the workers are there
+_GC_THRESHOLD = 200_000  # documents are many small objects with no cycles
 
 
-def run(
-    stage: str,
-    work: Callable[[T], R],
-    tasks: Sequence[T],
-    seconds: Sequence[float],
-    options: Options,
-    on_death: Callable[[T], R],
-) -> Iterator[R]:
-    """Results in the order of the tasks. `seconds` is a rough cost for each, from its size."""
-    options.progress(stage, 0, len(tasks))
-    shareable = sum(seconds) - max(seconds, default=0)
-    alone = options.jobs == 1 or len(tasks) < 2 or (not options.jobs and shareable < _WORTH_WORKERS)
-    results = map(work, tasks) if alone else _in_workers(work, tasks, options.jobs, on_death)
-    for done, result in enumerate(results, 1):
-        options.progress(stage, done, len(tasks))
-        yield result
+@dataclass(frozen=True)
+class Stage(Generic[T, R]):
+    """A kind of task. Without a `key` its results are never cached."""
+
+    name: str
+    work: Callable[[T], R]
+    seconds: Callable[[T], float]  # a rough cost, from its size
+    on_death: Callable[[T], R]
+    key: Callable[[T], object] | None = None  # all that the result depends on
+    shape: Any = None  # the result's type
+    keep: Callable[[T, R], bool] = lambda task, result: True  # not if it could have been bad luck
+    quiet: bool = False  # too quick to report progress on
 
 
-def _in_workers(
-    work: Callable[[T], R], tasks: Sequence[T], jobs: int | None, on_death: Callable[[T], R]
-) -> Iterator[R]:
-    """A dead worker breaks the pool, so the first unfinished task is retried alone to find the cause."""
-    import loky
+class Scheduler:
+    """One for each command. Its workers are started when first needed."""
 
-    workers = min(jobs or loky.cpu_count(), len(tasks))
-    done, suspect = 0, False
-    while done < len(tasks):
-        pool = loky.get_reusable_executor(workers)
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._cache = cache.Cache(options.cache)
+        self._client: Any = None
+        self._pool: Any = None
+
+    @property
+    def workers(self) -> int:
+        if self._client:
+            return max(1, sum(self._client.nthreads().values()))
+        import loky
+
+        return int(self._options.jobs or loky.cpu_count())
+
+    def run(
+        self,
+        stage: Stage[T, R],
+        tasks: Sequence[T],
+        ahead: Callable[[list[T]], list[R | None]] | None = None,
+    ) -> list[R]:
+        """Results in the order of the tasks. Those with one key run once.
+
+        `ahead` is given the tasks that are not cached, and may do some of them its own way.
+        """
+        keys = [
+            cache.key(stage.name, stage.key(task)) if stage.key else str(at)
+            for at, task in enumerate(tasks)
+        ]
+        distinct = dict(zip(keys, tasks, strict=True))
+        found = {
+            k: r
+            for k in distinct
+            if stage.key and (r := self._cache.get(k, stage.shape)) is not None
+        }
+        pending = {name: task for name, task in distinct.items() if name not in found}
+
+        progress = (lambda *_: None) if stage.quiet else self._options.progress
+
+        def finished(name: str, result: R) -> None:
+            if stage.key and stage.keep(pending[name], result):
+                result = self._cache.put(name, result, stage.shape)
+            found[name] = result
+            progress(stage.name, len(found), len(distinct))
+
+        if pending:
+            progress(stage.name, 0, len(distinct))
+            for name, early in zip(
+                pending, ahead(list(pending.values())) if ahead else (), strict=False
+            ):
+                if early is not None:
+                    finished(name, early)
+            for name, result in self._results(
+                stage, {k: t for k, t in pending.items() if k not in found}
+            ):
+                finished(name, result)
+        return [found[name] for name in keys]
+
+    def in_threads(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        """For work that lets go of the interpreter, such as hashing. A cluster does it itself."""
+        if self._client:
+            return list(self._client.gather(self._client.map(work, tasks, pure=False)))
+        pool = ThreadPoolExecutor(min(self._options.jobs or os.cpu_count() or 1, 8))
         try:
-            for result in pool.map(work, tasks[done : done + 1] if suspect else tasks[done:]):
-                done += 1
-                yield result
-            suspect = False
-        except BrokenExecutor:
-            if suspect:
-                done += 1
-                yield on_death(tasks[done - 1])
-            suspect = not suspect
-        except BaseException:
-            pool.shutdown(wait=False, kill_workers=True)
-            raise
+            return list(pool.map(work, tasks))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _results(self, stage: Stage[T, R], tasks: dict[str, T]) -> Iterator[tuple[str, R]]:
+        costs = {name: stage.seconds(task) for name, task in tasks.items()}
+        shareable = sum(costs.values()) - max(costs.values(), default=0)
+        longest_first = {name: tasks[name] for name in sorted(tasks, key=lambda name: -costs[name])}
+        worth = _WORTH_SENDING if self._pool else _WORTH_STARTING
+        if self._client:
+            yield from self._on_cluster(stage, longest_first)
+        elif len(tasks) > 1 and (self._options.jobs or shareable >= worth) and self.workers > 1:
+            yield from self._in_workers(stage, longest_first)
+        else:
+            yield from ((name, stage.work(task)) for name, task in tasks.items())
+
+    def _in_workers(self, stage: Stage[T, R], tasks: dict[str, T]) -> Iterator[tuple[str, R]]:
+        """A dead worker breaks the pool, so the first unfinished task is retried alone to find the cause."""
+        suspect = False
+        while tasks:
+            names, broken = list(tasks)[: 1 if suspect else None], False
+            try:
+                futures = {name: self._executor().submit(stage.work, tasks[name]) for name in names}
+                for name, future in futures.items():
+                    if isinstance(future.exception(), BrokenExecutor):
+                        broken = True
+                    else:
+                        del tasks[name]
+                        yield name, future.result()
+            except BrokenExecutor:  # a worker died while it had nothing to do
+                broken = True
+            if broken:
+                self.stop_workers()
+                if suspect:
+                    yield names[0], stage.on_death(tasks.pop(names[0]))
+            suspect = broken and not suspect
+
+    def _executor(self) -> Executor:
+        import loky
+
+        if self._pool is None:
+            # With a timeout, workers also leave when this process is killed.
+            self._pool = loky.ProcessPoolExecutor(
+                self.workers,
+                timeout=20,
+                initializer=_prepare_worker,
+                env={"OPENBLAS_NUM_THREADS": "1"},
+            )
+        pool: Executor = self._pool
+        return pool
+
+    def stop_workers(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=True, kill_workers=True)
+            self._pool = None
+
+    def _on_cluster(self, stage: Stage[T, R], tasks: dict[str, T]) -> Iterator[tuple[str, R]]:
+        from distributed import KilledWorker
+
+        futures = [
+            self._client.submit(_unpacked, stage.work, _Opaque(t), pure=False)
+            for t in tasks.values()
+        ]
+        for (name, task), future in zip(tasks.items(), futures, strict=True):
+            try:
+                yield name, future.result()
+            except KilledWorker:
+                yield name, stage.on_death(task)
+            future.release()
+
+    def connect(self, address: str, stack: ExitStack) -> None:
+        try:
+            from distributed import Client
+            from distributed.comm import resolve_address
+        except ImportError:
+            raise PerfsiteError(
+                "--scheduler needs Dask. Install perfsite with its dask extra."
+            ) from None
+        client: Any = Client
+        try:
+            resolve_address(address)
+            self._client = stack.enter_context(client(address, timeout=10, set_as_default=False))
+            self._client.wait_for_workers(1, timeout=60)
+            versions = set(self._client.run(cache.code_version).values())
+        except (OSError, ValueError, ImportError) as error:
+            raise PerfsiteError(
+                f"--scheduler {address}: no cluster with perfsite answers ({error})."
+            ) from error
+        if versions != {cache.code_version()}:
+            raise PerfsiteError(
+                f"--scheduler {address}: its workers have another version of perfsite, of Python or "
+                "of a library, and could give other results. Install the same there."
+            )
+
+    def close(self) -> None:
+        self.stop_workers()
+        self._cache.trim()
+
+
+class _Opaque(Generic[T]):
+    """Dask looks into tuples, lists and dataclasses for tasks of its own."""
+
+    def __init__(self, task: T) -> None:
+        self.task = task
+
+
+def _unpacked(work: Callable[[T], R], wrapped: _Opaque[T]) -> R:
+    return work(wrapped.task)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process stops them
+    gc.set_threshold(_GC_THRESHOLD)
+
+
+@contextmanager
+def started(options: Options) -> Iterator[Scheduler]:
+    scheduler = Scheduler(options)
+    with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_GC_THRESHOLD)
+        stack.callback(scheduler.close)
+        if options.scheduler:
+            scheduler.connect(options.scheduler, stack)
+        yield scheduler

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from perfsite import readers
 from perfsite.domain import Capture, InputError, Role
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.tasks import Verdict, guarded
+from perfsite.readers import formats
 from perfsite.readers.source import Source
 
 
@@ -15,7 +15,7 @@ def captures(
     """`fallback` is the kind to try for a file that no reader recognises."""
     source, verdict = Source(path.name, path), Verdict()
     with guarded(verdict):
-        reader = readers.identify(source) or readers.BY_KIND.get(fallback or "")
+        reader = formats.identify(source) or formats.BY_KIND.get(fallback or "")
         if reader and reader.role in roles and isinstance(content := reader.read(source), list):
             return content
         raise InputError(f"It is not {expected}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from perfsite.pipeline import comparing, loading, naming, output
+from perfsite.pipeline import comparing, loading, naming, output, schedule
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
@@ -28,22 +28,13 @@ def compare(
     baseline: Path, candidate: Path, options: tuple[Options, Options]
 ) -> tuple[Comparison | Comparisons, list[Input]]:
     """One pair gives its comparison, and sides with several recordings all of theirs."""
-    one, other = _load(baseline, options[0], True), _load(candidate, options[1], True)
-    theirs = {unit.id: unit for unit in one.units}
-    paired = [(theirs[unit.id], unit) for unit in other.units if unit.id in theirs]
-    if not paired and len(one.units) == 1:
-        paired = [(one.units[0], unit) for unit in other.units]
-    if not paired:
-        raise PerfsiteError(
-            f"{baseline} holds {plural(len(one.units), 'different recording')}, such as "
-            f"{one.units[0].id}, and none has the path of one in {candidate}. Name one recording "
-            "a side, or lay both folders out alike."
-        )
-    tasks = [(comparing.pack(one.data, a), comparing.pack(other.data, b)) for a, b in paired]
-    docs = [
-        msgspec.json.decode(doc, type=Comparison)
-        for doc, _ in comparing.compared(tasks, options[1])
-    ]
+    with schedule.started(options[1]) as scheduler:
+        one = _load(baseline, options[0], scheduler, folder_repeats=True)
+        other = _load(candidate, options[1], scheduler, folder_repeats=True)
+        paired = _paired(baseline, one, candidate, other)
+        tasks = [(comparing.pack(one.data, a), comparing.pack(other.data, b)) for a, b in paired]
+        done = scheduler.run(comparing.COMPARING, tasks)
+    docs = [msgspec.json.decode(item.document, type=Comparison) for item in done]
     report: Comparison | Comparisons = docs[0]
     if len(one.units) + len(other.units) > 2:
         used = [{unit.id for unit in side} for side in zip(*paired, strict=True)]
@@ -56,13 +47,31 @@ def compare(
     return report, one.problems + other.problems
 
 
+def _paired(baseline: Path, one: Loaded, candidate: Path, other: Loaded) -> list[tuple[Unit, Unit]]:
+    theirs = {unit.id: unit for unit in one.units}
+    paired = [(theirs[unit.id], unit) for unit in other.units if unit.id in theirs]
+    if not paired and len(one.units) == 1:
+        paired = [(one.units[0], unit) for unit in other.units]
+    if not paired:
+        raise PerfsiteError(
+            f"{baseline} holds {plural(len(one.units), 'different recording')}, such as "
+            f"{one.units[0].id}, and none has the path of one in {candidate}. Name one recording "
+            "a side, or lay both folders out alike."
+        )
+    return paired
+
+
 def correlate(
     paths: Sequence[Path], options: Sequence[Options], target: Path
 ) -> tuple[list[Comparison], list[Input]]:
     """The first path is the reference. Writes the page."""
     from perfsite.render import single
 
-    sides = [_load(path, own, False) for path, own in zip(paths, options, strict=True)]
+    with schedule.started(options[0]) as scheduler:
+        sides = [
+            _load(path, own, scheduler, folder_repeats=False)
+            for path, own in zip(paths, options, strict=True)
+        ]
     if len(references := sides[0].units) > 1:
         names = ", ".join(unit.title for unit in references[:3])
         raise PerfsiteError(
@@ -79,10 +88,12 @@ def correlate(
     return docs, [item for side in sides for item in side.problems]
 
 
-def _load(path: Path, options: Options, folder_repeats: bool) -> Loaded:
+def _load(
+    path: Path, options: Options, scheduler: schedule.Scheduler, folder_repeats: bool
+) -> Loaded:
     """A side whose recordings all ran one graph is a set of repeats, unless it says otherwise."""
-    data = loading.side(path, options)
-    index, summaries = data.index, comparing.summarise(data)
+    data = loading.side(path, options, scheduler)
+    index, summaries = data.index, comparing.summarise(data, scheduler)
     units = pairs.units(index, summaries, [])
     declared = index.ties or index.repeats or len({unit.brief.series for unit in units}) > 1
     one_file = len({entry.sources[0] for entry in index.recordings if entry.sources}) == 1

@@ -22,6 +22,10 @@ class Codes(dict[K, int]):
         self[key] = code = len(self)
         return code
 
+    def merged(self, other: "Codes[K]") -> list[int]:
+        """Takes in another's keys, and gives their numbers here."""
+        return [self[key] for key in other]
+
 
 def sequence_digest(names: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(names).encode()).hexdigest()
@@ -47,5 +51,18 @@ class Table:
 
     def add_columns(self, *columns: ArrayLike) -> None:
         """Many rows at once. A single number stands for a whole column."""
-        cells = np.stack(np.broadcast_arrays(*columns), axis=1).astype(np.float64)
-        self._cells.frombytes(cells.tobytes())
+        cells = np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float64)
+        self._cells.frombytes(cells.ravel().view(np.uint8).data)
+
+    def extend(self, other: "Table", **recoded: ArrayLike) -> None:
+        """Adds another's rows. `recoded` gives some columns a new number for each of theirs."""
+        self.add_columns(*(
+            np.asarray(recoded[name])[other[name].astype(np.int64)] if name in recoded else other[name]
+            for name in self._columns
+        ))  # fmt: skip
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Table, self._columns, self._cells
+
+    def __setstate__(self, cells: "array[float]") -> None:
+        self._cells, self.add = cells, cells.extend

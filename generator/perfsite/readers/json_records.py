@@ -4,16 +4,18 @@ Text is cut where a record starts, and each stretch is decoded by one typed call
 does not decode (log prefixes, unescaped names, the end of the file) is read record by record.
 """
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 import msgspec
 
 from perfsite.readers import limits
+from perfsite.readers.source import Source
 
 T = TypeVar("T")
 
@@ -27,6 +29,10 @@ class Damage:
     cut_off: bool = False
     lost: int = 0  # records that could not be read
     repaired: int = 0
+
+    def add(self, later: "Damage") -> None:
+        self.cut_off, self.lost = later.cut_off, self.lost + later.lost
+        self.repaired += later.repaired
 
 
 class Records(Generic[T]):
@@ -130,6 +136,34 @@ class Records(Generic[T]):
         except RecursionError:
             raise limits.too_deep() from None
         return records, text[end:]
+
+
+def cut(source: Source, count: int, start: re.Pattern[bytes]) -> list[Source]:
+    """Stretches of about one size, each but the first from where a record starts after another.
+
+    There are none if the file cannot seek, or is not plain JSON.
+    """
+    with source.open() as stream:
+        if not stream.seekable() or not stream.read(_BEHIND).lstrip().startswith((b"[", b"{")):
+            return []
+        size, edges = stream.seek(0, io.SEEK_END), [0]
+        for number in range(1, count):
+            offset = stream.seek(max(edges[-1], size * number // count))
+            if match := re.search(
+                rb"\}\s*,\s*(?=%s)" % start.pattern, stream.read(limits.SNIFF_BYTES)
+            ):
+                edges.append(offset + match.end())
+    return [replace(source, span=span) for span in pairwise([*edges, size])] if edges[1:] else []
+
+
+def as_array(piece: Source) -> Iterator[bytes]:
+    """A stretch's chunks, with the brackets that the cuts took from it."""
+    chunks = piece.chunks()
+    start, end = piece.span or (0, -1)
+    yield b"[" * bool(start) + next(chunks, b"")
+    yield from chunks
+    if 0 <= end < piece.location.stat().st_size:
+        yield b"]"
 
 
 def _is_value(before: bytes) -> bool:

@@ -26,11 +26,18 @@ class Source:
     name: str
     location: Path
     limit: int = limits.FILE_BYTES
+    span: tuple[int, int] | None = None  # `chunks` gives only this stretch of a plain file
+
+    @contextmanager
+    def stored(self) -> Iterator[BinaryIO]:
+        """The bytes as they are stored."""
+        with self.location.open("rb") as file:
+            yield file
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """The decoded bytes. The stream can seek when the file is stored as it is."""
-        with self.location.open("rb") as file:
+        with self.stored() as file:
             start = file.read(4)
             file.seek(0)
             if start.startswith((_GZIP, _ZSTD)) or _encoding(start):
@@ -55,7 +62,11 @@ class Source:
 
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         with self.open() as stream:
-            while chunk := stream.read(size):
+            start, end = self.span or (0, self.limit + size)
+            if start:
+                stream.seek(start)
+            while chunk := stream.read(min(size, end - start)):
+                start += len(chunk)
                 yield chunk
 
     def head(self, size: int = limits.SNIFF_BYTES) -> bytes:

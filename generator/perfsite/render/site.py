@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
-from perfsite.render import correlation, document, prose, vega
+from perfsite.render import correlation, document, prose
 from perfsite.render.assets import Linked
 from perfsite.render.pages import comparison, family, inputs, model, operators, overview, recording
 from perfsite.render.resources import LICENCES
@@ -27,12 +27,19 @@ class Rendered:
     card: overview.Card | None
 
 
-def shared_files(plan: Plan) -> Iterator[File]:
-    theme = _theme(plan.site)
-    for asset in (theme.styles, theme.scripts, vega.bundle()):
-        yield asset.path, asset.content
-    yield "assets/licences.txt", LICENCES.read_bytes()
-    yield ".nojekyll", b""
+def shared_files(site: Site) -> list[File]:
+    """What does not depend on the inputs, the chart library aside."""
+    theme, topics = _theme(site), prose.texts("help")
+    files = [(asset.path, asset.content) for asset in (theme.styles, theme.scripts)]
+    files += [("assets/licences.txt", LICENCES.read_bytes()), (".nojekyll", b"")]
+    for name, text in topics.items():
+        context: dict[str, object] = {
+            "text": text,
+            "topics": sorted(topics.values(), key=lambda topic: topic.name != "index"),
+            "rules": list(prose.texts("rules").values()) if name == "findings" else [],
+        }
+        files += _files(site, f"help/{name}.html", Page("help.html", text.title, context))
+    return files
 
 
 def entry_page(job: Job, doc: Recording | Model, drawn: Recording | None) -> Rendered:
@@ -79,14 +86,6 @@ def undrawn_page(job: Job, message: str) -> Rendered:
 def other_pages(plan: Plan, cards: list[overview.Card], op_tables: list[OpTable]) -> Iterator[File]:
     """The front page comes last, so it never links to a page that is not there yet."""
     site, index = plan.site, plan.index
-    topics = prose.texts("help")
-    for name, text in topics.items():
-        context: dict[str, object] = {
-            "text": text,
-            "topics": sorted(topics.values(), key=lambda topic: topic.name != "index"),
-            "rules": list(prose.texts("rules").values()) if name == "findings" else [],
-        }
-        yield from _files(site, f"help/{name}.html", Page("help.html", text.title, context))
     listed = [(job.entry, job.path) for job in plan.jobs if job.is_listed]
     yield from _files(
         site, OPERATORS, operators.page(op_tables, {entry.id: path for entry, path in listed})

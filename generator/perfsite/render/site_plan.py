@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
-from uuid import uuid4
 
 from perfsite.render.pages import family, trace
+from perfsite.render.resources import digest_of
 from perfsite.render.view import Page, Table
 from perfsite.schema import Entry, Index, Note, Peaks
 from perfsite.schema.relations import Outcome, Relations
 
 DEFAULT_TITLE = "Performance report"
 _LISTED = 6
+_SIBLINGS = 30  # beyond that, only a model's own page lists its recordings
 Link: TypeAlias = tuple[str, str]  # a title, and a path in the site
 
 
@@ -21,7 +22,7 @@ Link: TypeAlias = tuple[str, str]  # a title, and a path in the site
 class Site:
     title: str
     theme: Path | None
-    build: str  # keeps a process from reusing a theme that it loaded for an earlier build
+    look: str  # a digest of that theme's files, so that an edit reaches every cache
 
 
 @dataclass(slots=True)
@@ -61,7 +62,7 @@ class Plan:
 def plan(
     index: Index, documents: Mapping[str, bytes], relations: Relations, theme: Path | None
 ) -> Plan:
-    site = Site(index.title or DEFAULT_TITLE, theme, uuid4().hex)
+    site = Site(index.title or DEFAULT_TITLE, theme, digest_of(theme) if theme else "")
     recordings = {
         entry.id: Job(
             site,
@@ -74,25 +75,30 @@ def plan(
         for entry in index.recordings
     }
     jobs = list(recordings.values())
+    runs, saved = defaultdict(list), defaultdict(list)
+    for job in recordings.values():
+        runs[job.entry.model].append(job)
+        saved[job.entry.optimized].append(link(job))
     for entry in index.models:
         notes, content = _notes_beside(entry, index.notes), documents[entry.data]
         main = Job(site, entry, _path(entry), notes, content, is_listed=not entry.external)
-        main.optimized_for = [
-            link(job) for job in recordings.values() if job.entry.optimized == entry.id
+        main.optimized_for = saved[entry.id]
+        views = [
+            main if run.entry.id == entry.recording
+            else Job(site, entry, _moved(run.path, "models"), notes, content, is_listed=False)
+            for run in runs[entry.id]
+        ]  # fmt: skip
+        main.siblings = [
+            (link(run)[0], view.path) for run, view in zip(runs[entry.id], views, strict=True)
         ]
-        jobs.append(main)
-        for run in (job for job in recordings.values() if job.entry.model == entry.id):
-            view = main
-            if run.entry.id != entry.recording:
-                path = run.path.replace("recordings/", "models/", 1)
-                jobs.append(
-                    view := Job(
-                        site, entry, path, notes, content, is_listed=False, siblings=main.siblings
-                    )
-                )
+        for run, view in zip(runs[entry.id], views, strict=True):
             view.recording, view.partner = run.recording, link(run)
             run.partner = _own_copy(entry, run.entry) or link(view)[0], view.path
-            main.siblings.append((link(run)[0], view.path))
+            if view is not main:
+                view.siblings = (
+                    main.siblings if len(views) <= _SIBLINGS else [("the list of all", main.path)]
+                )
+        jobs += [main, *(view for view in views if view is not main)]
     paths = {entry.id: _path(entry) for entry in (*index.recordings, *index.comparisons)}
     jobs += _comparisons(site, relations, documents, paths)
     _cross_link(recordings, relations, paths)
@@ -110,9 +116,7 @@ def _comparisons(
     for identity, outcomes in by_baseline.items():
         baseline, others = outcomes[0].baseline, []
         if len(outcomes) > 1:
-            path = paths[f"family:{identity}"] = paths[identity].replace(
-                "recordings/", "families/", 1
-            )
+            path = paths[f"family:{identity}"] = _moved(paths[identity], "families")
             drawn = outcomes[: family.MOST_TARGETS] if baseline.brief.noun == "kernel" else []
             docs = tuple(documents[outcome.entry.data] for outcome in drawn)
             page = family.page(outcomes, inner)
@@ -162,6 +166,10 @@ def _cross_link(
 
 def _path(entry: Entry) -> str:
     return entry.data.removesuffix(".json") + ".html"
+
+
+def _moved(path: str, folder: str) -> str:
+    return f"{folder}/{path.partition('/')[2]}"
 
 
 def _own_copy(model: Entry, recording: Entry) -> str | None:

@@ -1,7 +1,8 @@
 """Types that recordings and models share."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,11 @@ from msgspec import Struct
 PRODUCT_CLASSES = ("conv", "matmul", "attention")  # the op classes that have MACs
 _PRECISIONS = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "double": "fp64"}
 _COUNTER = re.compile(r"(?:^|(?<=[._]))\d+(?=$|\.)")
+
+
+@lru_cache(maxsize=4096)
+def _folded(part: str) -> str:
+    return _COUNTER.sub("*", part)
 
 
 class Tensor(Struct, kw_only=True):
@@ -108,7 +114,7 @@ class Node(Struct, kw_only=True):
     @property
     def block(self) -> list[str]:
         """The module with repeats folded: layer.0 and layer.1 are both layer.*."""
-        return [_COUNTER.sub("*", part) for part in self.module]
+        return list(map(_folded, self.module))
 
 
 class Kernel(Struct, kw_only=True):
@@ -151,12 +157,14 @@ class Finding(Struct, kw_only=True):
 
 def main_class(nodes: list[Node]) -> str:
     """The op class with most of the nodes' time, or without times most of the nodes."""
-    weights = Counter[str]()
+    if len(nodes) == 1:
+        return nodes[0].op_class
+    weights: dict[str, int] = defaultdict(int)
     for node in nodes:
         weights[node.op_class] += (
             round(1e9 * max(node.time_us or 0, node.device_us or 0)) + (node.macs or 0) // 1000 + 1
         )
-    return weights.most_common(1)[0][0]
+    return max(weights, key=weights.__getitem__)
 
 
 def precision(dtype: str | None) -> str | None:

@@ -3,14 +3,15 @@
 import json
 import math
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from string import digits
 from typing import Any, TypeAlias
 
 import msgspec
 
 from perfsite.domain import Capture, Gap, InputError, Work
-from perfsite.readers import limits
+from perfsite.readers import json_records, limits
 from perfsite.readers.columns import Table
 from perfsite.readers.gpu import rows as gpu_rows
 from perfsite.readers.json_records import Damage, Records, requote
@@ -32,6 +33,7 @@ _CATEGORY = re.compile(
 _OLD_CATEGORY = re.compile(rb'"cat"\s*:\s*"(Kernel|Operator|Runtime)"')
 _HEADER = re.compile(rb'"(device|compute)Properties"\s*:|"distributedInfo"\s*:')
 _EVENTS = re.compile(rb'"traceEvents"\s*:\s*(?=\[)|\A\s*(?=\[\s*\{)')
+_EVENT_START = re.compile(rb'\{\s*"ph"\s*:')
 _NAME = re.compile(r'("name"\s*:\s*)"(.*?)"(?=\s*,\s*"(?:pid|ph|cat|ts|tid|args)"\s*:)', re.DOTALL)
 _ARGS = re.compile(r'("args"\s*:\s*\{)(.*?)(?=\}\s*\}\s*(?:,?\s*$|\]))', re.DOTALL)
 _KEPT_ARG = re.compile(r'"(?:device|stream|correlation|[Ee]xternal id)"\s*:\s*\d+')
@@ -72,25 +74,56 @@ def sniff(head: bytes) -> bool:
     return bool(old or _CATEGORY.search(head)) and b'"ph"' in head
 
 
+@dataclass(slots=True)
+class Part:
+    """What one stretch of the file holds."""
+
+    frame: "_Frame"
+    rows: gpu_rows.Rows = field(default_factory=gpu_rows.Rows)
+    # The annotations' copies on the GPU, with the device in place of a thread.
+    mirrors: Table = field(default_factory=lambda: Table("start", "duration", "name", "device"))
+    damage: Damage = field(default_factory=Damage)
+
+
 def read(source: Source) -> list[Capture]:
-    frame, rows, mirrors = _Frame(), gpu_rows.Rows(), gpu_rows.Rows()
-    records = Records(_Event, _FIRST_KEYS, _repair, mixed=True)
-    for batch in records.batches(frame.events(source.chunks())):
-        _add(batch, rows, mirrors)
-        limits.check_nodes(len(rows.names))
+    return join(source, [decode(source)])
+
+
+def cut(source: Source, count: int) -> list[Source]:
+    return json_records.cut(source, count, _EVENT_START)
+
+
+def decode(source: Source) -> Part:
+    part, records = Part(_Frame()), Records(_Event, _FIRST_KEYS, _repair, mixed=True)
+    for batch in records.batches(part.frame.events(json_records.as_array(source))):
+        _add(batch, part.rows, part.mirrors)
+        limits.check_nodes(len(part.rows.names))
+    part.damage = records.damage
+    return part
+
+
+def join(_: Source, parts: Sequence[Part]) -> list[Capture]:
+    first, *later = parts
+    frame, rows, mirrors, damage = first.frame, first.rows, first.mirrors, first.damage
+    for part in later:
+        mirrors.extend(part.mirrors, name=rows.labels.merged(part.rows.labels))
+        rows.extend(part.rows)
+        part.rows = gpu_rows.Rows()  # frees them
+        damage.add(part.damage)
+        frame.after = part.frame.after
     if not (rows.work or rows.operators or rows.annotations or rows.launches or rows.modules):
         raise InputError(
             "It holds no complete operator or GPU event. Run the model inside torch.profiler.profile, "
             "and copy the file once export_chrome_trace() has returned."
         )
-    if not rows.launches and mirrors.annotations:
+    if not rows.launches and mirrors:
         _launch_on_device(rows, mirrors)
     timeline = gpu_rows.timeline(rows)
     capture = Capture(runtime=RUNTIME, of_kernels=True, timeline=timeline)
-    capture.gaps = [*_gaps(records.damage), *gpu_rows.gaps(timeline)]
-    if records.damage.repaired:
+    capture.gaps = [*_gaps(damage), *gpu_rows.gaps(timeline)]
+    if damage.repaired:
         capture.remarks.append(
-            f"{records.damage.repaired:,} of its events were not valid JSON and were repaired."
+            f"{damage.repaired:,} of its events were not valid JSON and were repaired."
         )
     timeline.device_names = _device_names(frame, set(timeline.device.tolist()))
     if isinstance(job := frame.field("distributedInfo"), dict):
@@ -105,26 +138,31 @@ class _Frame:
     """The text around the events. The root's other fields can stand before or after them."""
 
     def __init__(self) -> None:
-        self._before = b""
-        self._last: deque[bytes] = deque(maxlen=2)
+        self._before = self.after = b""
 
     def events(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         chunks = iter(chunks)
         for chunk in chunks:
             self._before += chunk
             if match := _EVENTS.search(self._before):
-                self._last.append(self._before[match.end() :])
-                self._before = self._before[: match.start()]
-                yield self._last[0]
+                self._before, self.after = (
+                    self._before[: match.start()],
+                    self._before[match.end() :],
+                )
+                yield self.after
                 break
             if len(self._before) > limits.RECORD_BYTES:
                 raise limits.record_too_large()
         for chunk in chunks:
-            self._last.append(chunk)
+            self.after = (
+                self.after[-limits.SNIFF_BYTES :] + chunk
+                if len(chunk) < limits.SNIFF_BYTES
+                else chunk
+            )
             yield chunk
 
     def field(self, key: str) -> Any:
-        for text in (self._before, b"".join(self._last)[-limits.SNIFF_BYTES :]):
+        for text in (self._before, self.after[-limits.SNIFF_BYTES :]):
             if match := re.search(rb'"%s"\s*:\s*' % key.encode(), text):
                 try:
                     return _DECODER.raw_decode(text[match.end() :].decode(errors="replace"))[0]
@@ -133,7 +171,7 @@ class _Frame:
         return None
 
 
-def _add(events: list[_Event], rows: gpu_rows.Rows, mirrors: gpu_rows.Rows) -> None:
+def _add(events: list[_Event], rows: gpu_rows.Rows, mirrors: Table) -> None:
     threads, labels = rows.threads, rows.labels
     for event in events:
         if event.ph != "X":
@@ -141,7 +179,10 @@ def _add(events: list[_Event], rows: gpu_rows.Rows, mirrors: gpu_rows.Rows) -> N
         category = event.cat
         if category == "python_function":
             if event.name.startswith(_MODULE):
-                name = re.sub(r"_\d+$", "", event.name.removeprefix(_MODULE))
+                name = event.name[len(_MODULE) :]
+                name = (
+                    stem.removesuffix("_") if (stem := name.rstrip(digits)).endswith("_") else name
+                )
                 rows.modules.add((event.ts, event.dur, labels[name], threads[event.pid, event.tid]))
             continue
         args = event.args or _NO_ARGS
@@ -164,7 +205,7 @@ def _add(events: list[_Event], rows: gpu_rows.Rows, mirrors: gpu_rows.Rows) -> N
             thread = threads[event.pid, event.tid]
             rows.annotations.add((event.ts, event.dur, labels[event.name], thread))
         elif category == "gpu_user_annotation":
-            mirrors.annotations.add((event.ts, event.dur, labels[event.name], _number(event.pid)))
+            mirrors.add((event.ts, event.dur, labels[event.name], _number(event.pid)))
 
 
 def _number(*choices: Id) -> int:
@@ -173,9 +214,9 @@ def _number(*choices: Id) -> int:
     return next((int(match[0]) for match in found if match), -1)
 
 
-def _launch_on_device(rows: gpu_rows.Rows, mirrors: gpu_rows.Rows) -> None:
+def _launch_on_device(rows: gpu_rows.Rows, marks: Table) -> None:
     """With no launches in the file, only the annotations' copies on the GPU can place the work."""
-    work, marks = rows.work, mirrors.annotations
+    work = rows.work
     links = range(1, len(work) + 1)
     rows.annotations = Table("start", "duration", "name", "thread")
     for start, duration, name, device in zip(*marks.columns(), strict=True):

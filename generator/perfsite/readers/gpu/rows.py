@@ -40,6 +40,14 @@ class Rows:
     labels: Codes[str] = field(default_factory=Codes)  # of ranges
     threads: Codes[tuple[object, object]] = field(default_factory=Codes)  # process and thread
 
+    def extend(self, later: "Rows") -> None:
+        labels, threads = self.labels.merged(later.labels), self.threads.merged(later.threads)
+        self.work.extend(later.work, name=self.names.merged(later.names))
+        self.launches.extend(later.launches, thread=threads)
+        self.operators.extend(later.operators, name=labels, thread=threads)
+        self.annotations.extend(later.annotations, name=labels, thread=threads)
+        self.modules.extend(later.modules, name=labels, thread=threads)
+
 
 def work_named(name: str) -> Work:
     """For the formats that have no category."""

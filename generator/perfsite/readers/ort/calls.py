@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-import pandas as pd
 
 from perfsite.domain import Calls, Floats, Graph, Ints, Iterations, Operands, Tensor, Timings
 from perfsite.domain.providers import queues_work
@@ -82,6 +81,8 @@ def _ordinals(keys: list[NodeKey], key: Ints, parent: Ints, run: Ints) -> Ints:
     ordinal = np.zeros(len(key), np.int64)
     blank = np.array([k.event == SUFFIX and k.position is None for k in keys], np.bool_)
     if len(rows := np.flatnonzero(blank[key])):
+        import pandas as pd
+
         turn = np.zeros(len(key), np.int64)  # which pass through a loop's body
         for holder, body in pd.Series(key).groupby(parent).indices.items():
             if holder != -1:
@@ -100,14 +101,21 @@ def _identify(
     graph = Graph()
     for level in range(int(depth[kept].max(initial=-1)) + 1):
         rows = kept[depth[kept] == level]
-        own, _ = pd.factorize(key[rows] * (ordinal.max() + 1) + ordinal[rows])
-        codes, _ = pd.factorize((node[parent[rows]] + 1) * (own.max() + 1) + own)
+        own = _numbered(key[rows] * (ordinal.max() + 1) + ordinal[rows])
+        codes = _numbered((node[parent[rows]] + 1) * (own.max() + 1) + own)
         node[rows] = codes + len(graph.nodes)
         limits.check_nodes(len(graph.nodes) + codes.max() + 1)
         for row in rows[np.unique(codes, return_index=True)[1]]:
             holder = int(node[parent[row]]) if level else None
             graph.nodes.append(replace(described[key[row]], parent=holder))
     return graph, node[:-1]
+
+
+def _numbered(values: Ints) -> Ints:
+    """Each distinct value gets a number, in order of first appearance."""
+    _, first, which = np.unique(values, return_index=True, return_inverse=True)
+    numbers: Ints = np.argsort(np.argsort(first))[which]
+    return numbers
 
 
 def _operands(key: OperandKey) -> Operands:

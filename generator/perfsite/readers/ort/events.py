@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import msgspec
@@ -114,6 +115,25 @@ class Session:
     dropped: int | None = None
     impossible: int = 0  # events whose time is negative, absent or absurd
 
+    def extend(self, later: "Session") -> None:
+        """Takes in the events that follow in the file."""
+        threads = self.threads.merged(later.threads)
+        later.kernels["follows"][:] += len(self.nodes)
+        self.kernels.extend(later.kernels, key=self.kernel_keys.merged(later.kernel_keys))
+        keys, operands = (
+            self.node_keys.merged(later.node_keys),
+            self.operand_keys.merged(later.operand_keys),
+        )
+        self.nodes.extend(later.nodes, thread=threads, key=keys, operands=operands)
+        self.runs.extend(later.runs, thread=threads)
+        self.host_events += later.host_events
+        self.impossible += later.impossible
+        self.about = later.about or self.about
+        if later.initialization_us is not None:
+            self.initialization_us = later.initialization_us
+        if later.capped:
+            self.capped, self.dropped = True, later.dropped
+
     def add_node(self, event: Event) -> None:
         args = event.args
         position = args.graph_index if args.node_index is None else args.node_index
@@ -130,9 +150,7 @@ class Session:
             self.threads[event.pid, event.tid],
             self.node_keys[event.name, args.op_name, args.provider, position],
             self.operand_keys[operands],
-            _number(args.mem_bytes_in_use),
-            _number(args.mem_in_use_peak),
-            _number(args.mem_arena_held),
+            *_memory(args.mem_bytes_in_use, args.mem_in_use_peak, args.mem_arena_held),
         ))  # fmt: skip
 
     def add_kernel(self, event: Event) -> None:
@@ -202,6 +220,12 @@ def _repair(text: str) -> str:
     for pattern in _TEXT_ARGS:
         args = requote(args, pattern)
     return requote(head + mark, _NAME) + _DANGLING_COMMA.sub("", args)
+
+
+@lru_cache(maxsize=1 << 14)
+def _memory(*texts: Scalar) -> tuple[float, ...]:
+    """The same few figures come back in every iteration."""
+    return tuple(map(_number, texts))
 
 
 def _number(value: Scalar) -> float:

@@ -1,13 +1,14 @@
 """Reads an ONNX Runtime profile, as a JSON file or as printed to a browser's console."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 
 from perfsite.domain import Capture, Gap, InputError, Memory, Outline, Sample, Tensor
-from perfsite.readers import limits
+from perfsite.readers import json_records, limits
 from perfsite.readers.json_records import Damage
 from perfsite.readers.ort import calls, events, kernels, naming, webgpu
 from perfsite.readers.source import Source
@@ -17,6 +18,7 @@ _CATEGORY = re.compile(rb'"cat"\s*:\s*"(Session|Node|Op)"')
 _MARK = re.compile(
     rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"'
 )
+_EVENT_START = re.compile(rb'\{\s*"cat"\s*:')
 _DURATION = re.compile(rb'"dur"\s*:\s*[-\d]')
 
 
@@ -52,9 +54,34 @@ def console_outline(source: Source) -> Outline:
     return webgpu.outline(read(source)[0])
 
 
+Part: TypeAlias = tuple[list[events.Session], Damage, webgpu.Log]
+
+
 def read(source: Source) -> list[Capture]:
+    return _captures(*decode(source))
+
+
+def cut(source: Source, count: int) -> list[Source]:
+    return json_records.cut(source, count, _EVENT_START)
+
+
+def decode(source: Source) -> Part:
     log = webgpu.Log()
-    sessions, damage = events.decode(log.watch(source.chunks()))
+    return *events.decode(log.watch(json_records.as_array(source))), log
+
+
+def join(source: Source, parts: Sequence[Part]) -> list[Capture]:
+    """A file with more than one session, or with a browser's lines, is read again whole."""
+    (sessions, damage, log), *later = parts
+    if log or any(others or own[1:] or own[0].load_us is not None for own, _, others in later):
+        return read(source)
+    for [session], harm, _ in later:
+        sessions[-1].extend(session)
+        damage.add(harm)
+    return _captures(sessions, damage, log)
+
+
+def _captures(sessions: list[events.Session], damage: Damage, log: webgpu.Log) -> list[Capture]:
     sessions = [session for session in sessions if session.host_events]
     if not sessions:
         if log:

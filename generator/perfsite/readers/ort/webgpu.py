@@ -32,6 +32,7 @@ _LINE = re.compile(
     rb'\[profiling\] kernel \\?"(?P<key>[^\n]{0,4000}?)\\?" (?P<tensors>[^\n"]{0,20000}?)'
     rb"(?:start time: (?P<start>\d{1,18}) ns,? *)?execution time: (?P<ns>\d{1,16}) ns"
 )
+_MARK = b"[profiling]"
 _LABEL = re.compile(r"\[(\w+)\] ?(.*)")
 _TENSOR = re.compile(r"(input|output)\[\d+\]: \[([\d,]{0,200})\] \| (\w+)")
 _DTYPES = {"float32": "float", "float64": "double"}
@@ -62,6 +63,9 @@ class Log:
         tail = b""
         for chunk in chunks:
             yield chunk
+            if _MARK not in chunk and _MARK not in tail + chunk[: len(_MARK)]:
+                tail = (tail + chunk[-len(_MARK) :])[-len(_MARK) :]
+                continue
             lines, _, rest = chunk.rpartition(b"\n")
             if lines:
                 self._scan(tail + lines)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import Lock
 from typing import TypeAlias
 
 Pair: TypeAlias = tuple[int, int]
@@ -17,6 +18,8 @@ _ARROW = 7
 _ROW_WIDTH = 1800
 _MOST_EDGES = 900
 _MOST_CROSSED_RANKS = 9000  # Graphviz adds a hidden node for each rank that an edge passes
+_QUICK_CROSSED_RANKS = 1500
+_ONE_AT_A_TIME = Lock()  # Graphviz is not safe in the threads of a Dask worker
 
 
 @dataclass(slots=True)
@@ -41,7 +44,12 @@ def lay_out(sizes: Sequence[Pair], edges: Sequence[Pair]) -> Layout:
         _stack([rows[level] for level in sorted(rows)], sizes, places)
         routes = [_curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges]
     elif edges:
-        places, routes = _graphviz(linked, sizes, edges)
+        long = _too_long(edges, rank, crossed)
+        places, splines = _graphviz(linked, sizes, [edge for edge in edges if edge not in long])
+        routes = [
+            splines.get((a, b)) or _around(places[a], sizes[a], places[b], sizes[b])
+            for a, b in edges
+        ]
     _stack([[box for box in range(len(sizes)) if box not in places]], sizes, places)
     return Layout([places[box] for box in range(len(sizes))], routes, simple)
 
@@ -53,6 +61,27 @@ def _ranks(count: int, edges: Sequence[Pair]) -> list[int]:
         if source < target:
             rank[target] = max(rank[target], rank[source] + 1)
     return rank
+
+
+def _too_long(edges: Sequence[Pair], rank: list[int], crossed: int) -> set[Pair]:
+    """The longest edges, until Graphviz can place the rest quickly. A mask that every layer reads
+    would otherwise cost it a second."""
+    found = set()
+    for length, edge in sorted(((abs(rank[b] - rank[a]), (a, b)) for a, b in edges), reverse=True):
+        if crossed <= _QUICK_CROSSED_RANKS or length < 4:
+            break
+        found.add(edge)
+        crossed -= length
+    return found
+
+
+def _around(source: Pair, source_size: Pair, target: Pair, target_size: Pair) -> list[int]:
+    """Down the right-hand side, clear of the boxes between."""
+    (x1, y1), (x2, y2) = source, target
+    x1, x2 = x1 + source_size[0] // 2, x2 + target_size[0] // 2 + _ARROW
+    lane, bend = max(x1, x2) + 2 * _GAP_X, _GAP_Y if y2 > y1 else -_GAP_Y
+    top, bottom = [lane, y1 + bend], [lane, y2 - bend]
+    return [x1, y1, lane, y1, lane, y1, *top, *top, *bottom, *bottom, lane, y2, lane, y2, x2, y2]
 
 
 def _stack(rows: list[list[int]], sizes: Sequence[Pair], places: dict[int, Pair]) -> None:
@@ -78,7 +107,7 @@ def _curve(source: Pair, source_size: Pair, target: Pair, target_size: Pair) -> 
 
 def _graphviz(
     boxes: list[int], sizes: Sequence[Pair], edges: Sequence[Pair]
-) -> tuple[dict[int, Pair], list[list[int]]]:
+) -> tuple[dict[int, Pair], dict[Pair, list[int]]]:
     """Only numbers go in, so no name from a file reaches Graphviz and no font is needed."""
     lines = [
         f"digraph {{ nodesep={_GAP_X / _DPI:.3f}; ranksep={_GAP_Y / _DPI:.3f}; nslimit=4; mclimit=0.5;",
@@ -104,9 +133,7 @@ def _graphviz(
         for row in rows
         if row[0] == "edge"
     }
-    return places, [
-        splines.get((a, b)) or _curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges
-    ]
+    return places, splines
 
 
 @lru_cache(maxsize=512)
@@ -114,7 +141,8 @@ def _dot(text: str) -> str:
     """Repeated modules, and one model under several recordings, are laid out once."""
     import pygraphviz
 
-    graph = pygraphviz.AGraph(string=text)
-    plain: bytes = graph.draw(format="plain", prog="dot")
-    graph.close()
+    with _ONE_AT_A_TIME:
+        graph = pygraphviz.AGraph(string=text)
+        plain: bytes = graph.draw(format="plain", prog="dot")
+        graph.close()
     return plain.decode().replace("\\\n", "")

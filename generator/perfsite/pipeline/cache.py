@@ -1,0 +1,122 @@
+"""Keeps the results of tasks between builds, in the user's cache folder.
+
+A key covers all that a result depends on: the task, perfsite's own files and its libraries'
+versions. An entry carries a checksum over its key and content, so a damaged one is only a miss.
+"""
+
+import hashlib
+import os
+import sys
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
+
+import msgspec
+
+from perfsite.render.resources import CONTENT, DEFAULT_THEME, cache_folder, digest_of
+
+T = TypeVar("T")
+_MOST_BYTES = 2 << 30
+_LIBRARIES = (
+    "perfsite", "altair", "jinja2", "markdown", "msgspec", "nh3", "numpy", "onnx", "pandas",
+    "pygraphviz", "rapidfuzz", "scipy", "vl-convert-python",
+)  # fmt: skip
+_KEYS = msgspec.msgpack.Encoder(enc_hook=os.fsencode, order="deterministic")
+
+
+@cache
+def code_version() -> str:
+    """It changes with any edit, so a checkout between releases is as safe as a release."""
+
+    def installed(name: str) -> str:
+        with suppress(PackageNotFoundError):
+            return version(name)
+        return ""
+
+    own = [
+        digest_of(Path(__file__).parents[1], "*.py"),
+        digest_of(DEFAULT_THEME),
+        digest_of(CONTENT),
+    ]
+    return _hashed([*own, *sys.version_info[:2], *map(installed, _LIBRARIES)])
+
+
+@lru_cache(maxsize=8192)
+def digest(document: bytes) -> bytes:
+    """It stands for a document in keys, so that one which many tasks read is hashed once."""
+    return hashlib.sha256(document).digest()
+
+
+def key(*parts: object) -> str:
+    return _hashed([code_version(), *parts])
+
+
+def _hashed(parts: list[object]) -> str:
+    return hashlib.sha256(_KEYS.encode(parts)).hexdigest()
+
+
+class Cache:
+    """One that cannot be read or written is as good as none."""
+
+    def __init__(self, enabled: bool) -> None:
+        enabled = enabled and not os.environ.get("PERFSITE_NO_CACHE")
+        self._folder = cache_folder() / "results" if enabled else None
+        self._written = 0
+
+    def get(self, name: str, shape: type[T]) -> T | None:
+        if self._folder is None:
+            return None
+        with suppress(OSError, msgspec.DecodeError):
+            stored = memoryview((self._folder / name).read_bytes())
+            if stored[:32] == _checksum(name, stored[32:]):
+                with suppress(OSError):
+                    os.utime(self._folder / name)
+                return msgspec.msgpack.decode(stored[32:], type=shape)
+        return None
+
+    def put(self, name: str, result: T, shape: type[T]) -> T:
+        """Returns the result as `get` would, so that a build is the same with and without a cache."""
+        try:
+            content = msgspec.msgpack.encode(result)
+        except (UnicodeEncodeError, OverflowError):
+            return result
+        if self._folder:
+            with suppress(OSError):
+                self._write(self._folder / name, _checksum(name, content) + content)
+        return msgspec.msgpack.decode(content, type=shape)
+
+    def _write(self, path: Path, content: bytes) -> None:
+        if not self._written:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._written += len(content)
+        draft = path.with_name(f"{uuid4().hex}.part")
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        except OSError:
+            draft.unlink(missing_ok=True)
+
+    def trim(self) -> None:
+        """Removes the entries that were used least lately. A build looks with a chance that grows
+        with what it wrote, since listing a full cache takes longer than a small build."""
+        digest.cache_clear()
+        if self._folder is None or self._written < uuid4().int % (_MOST_BYTES // 20) + 1:
+            return
+        with suppress(OSError):
+            entries = sorted(
+                ((e.stat().st_mtime, e.stat().st_size, e.path) for e in os.scandir(self._folder)),
+                reverse=True,
+            )
+            total = 0
+            for _, size, path in entries:
+                if (total := total + size) > _MOST_BYTES:
+                    Path(path).unlink(missing_ok=True)
+
+
+def _checksum(name: str, content: bytes | memoryview) -> bytes:
+    found = hashlib.sha256(name.encode())
+    found.update(content)
+    return found.digest()

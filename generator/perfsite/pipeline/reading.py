@@ -1,0 +1,119 @@
+"""The work on files: a fingerprint for each, then one document per recording or model."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import msgspec
+
+from perfsite.analysis import model as model_analysis
+from perfsite.analysis import recording as recording_analysis
+from perfsite.domain import Capture, Fingerprint, Model, OpCounts, Outline, Role
+from perfsite.link import source_map
+from perfsite.link.combine import combine
+from perfsite.pipeline.tasks import Done, File, Task, Verdict, guarded
+from perfsite.readers import formats
+from perfsite.readers.onnx import model as onnx_model
+from perfsite.readers.source import Source
+from perfsite.schema import Input, Recording
+
+_NOTE_NAMES = ("readme.md", "notes.md")
+_KEPT_MODELS = 4
+_models: dict[str, Model] = {}  # by digest, since many recordings run one model; never changed
+
+
+def fingerprint(file: File) -> tuple[Input, Fingerprint | None]:
+    source = file.source
+    item = Input(path=source.name, kind=None, status="ok", size=file.size)
+    with guarded(item):
+        if PurePosixPath(source.name).name.lower() in _NOTE_NAMES:
+            item.kind, item.label, role, outline = "notes", "Notes", Role.NOTES, Outline()
+        elif reader := formats.identify(source):
+            item.kind, item.label = reader.kind, reader.label
+            outline = reader.outline(source)
+            role = outline.role or reader.role
+        else:
+            item.status, item.messages = "skipped", [formats.why_skipped(source)]
+            return item, None
+        item.sha256 = file.digest
+        return item, Fingerprint(item.path, item.kind, role, file.digest, file.size, outline)
+    return item, None
+
+
+def pieces(file: File, count: int) -> list[Source]:
+    """The stretches in which a file can be decoded side by side, or none."""
+    with guarded(Verdict()):
+        splitting = formats.BY_KIND[file.kind].splitting
+        return splitting.cut(file.source, count) if splitting else []
+    return []
+
+
+def decode(kind: str, piece: Source) -> object | None:
+    """None leaves it to the whole file's task to say what is wrong."""
+    with guarded(Verdict()):
+        splitting = formats.BY_KIND[kind].splitting
+        return splitting and splitting.decode(piece)
+    return None
+
+
+def run(task: Task, decoded: Sequence[object] = ()) -> Done:
+    """`decoded` holds the pieces of the main file, if that was split."""
+    done = Done([Verdict() for _ in task.files])
+    parts: list[list[Capture]] = []
+    for file, verdict in zip(task.files, done.verdicts, strict=True):
+        with guarded(verdict):
+            content = _read(file, decoded if file is task.files[0] else ())
+            if isinstance(content, Model):
+                done.documents.append(msgspec.json.encode(model_analysis.analyze(content)))
+                continue
+            if isinstance(content, OpCounts):
+                done.documents.append(msgspec.json.encode(model_analysis.counted(content)))
+                continue
+            gaps = [f"{gap.cause} {gap.remedy}" for capture in content for gap in capture.gaps]
+            remarks = [remark for capture in content for remark in capture.remarks]
+            verdict.status = "partial" if gaps else "ok"
+            verdict.messages = list(dict.fromkeys(gaps + remarks))
+            parts.append(content)
+    if parts:
+        first, *rest = parts[0]
+        main = next(verdict for verdict in done.verdicts if verdict.status != "failed")
+        with guarded(main):
+            capture = combine(first, [other[0] for other in parts[1:]])
+            tied = _tied(capture, task, main) if task.models else None
+            documents = [tied or recording_analysis.analyze(capture, task.choice)]
+            documents += [recording_analysis.analyze(combine(c, []), task.choice) for c in rest]
+            done.documents, done.tied = list(map(msgspec.json.encode, documents)), tied is not None
+            done.fits = bool(
+                tied and tied.source and not (tied.source.conflicts or tied.source.missing)
+            )
+            done.labels = [doc.label for doc in documents]
+    return done
+
+
+def _read(file: File, decoded: Sequence[object]) -> list[Capture] | Model | OpCounts:
+    reader = formats.BY_KIND[file.kind]
+    if reader.role is Role.MODEL:
+        return _model(file)
+    if decoded and reader.splitting:
+        return reader.splitting.join(file.source, decoded)
+    return reader.read(file.source)
+
+
+def _model(file: File) -> Model:
+    if (model := _models.get(file.digest)) is None:
+        model = onnx_model.read(file.source)
+        if len(_models) >= _KEPT_MODELS:
+            _models.clear()
+        if file.is_unchanged:
+            _models[file.digest] = model
+    return model
+
+
+def _tied(capture: Capture, task: Task, verdict: Verdict) -> Recording | None:
+    """A model that cannot be used costs the recording nothing but the tie."""
+    with guarded(attempt := Verdict()):
+        model, *optimized = map(_model, task.models)
+        return recording_analysis.analyze(
+            source_map.tie(capture, model, next(iter(optimized), None)), task.choice
+        )
+    verdict.messages.append(f"It could not be tied to its model. {attempt.messages[0]}")
+    return None

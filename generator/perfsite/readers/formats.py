@@ -1,0 +1,195 @@
+"""The formats that perfsite reads. A new one is a module here and a line in READERS."""
+
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from perfsite.domain import Capture, InputError, Model, OpCounts, Outline, Role
+from perfsite.readers import json_document, limits, op_counts
+from perfsite.readers.gpu import kineto, nsys_csv, nsys_sqlite, timeline_json
+from perfsite.readers.onnx import model as onnx_model
+from perfsite.readers.onnx import wire as onnx_wire
+from perfsite.readers.ort import profile as ort_profile
+from perfsite.readers.ort import webgpu
+from perfsite.readers.source import Source
+from perfsite.readers.tensorrt import layers as trt_layers
+from perfsite.readers.tensorrt import log, times, torch_trace, trex
+from perfsite.readers.tensorrt import profile as trt_profile
+
+
+@dataclass(frozen=True, slots=True)
+class Splitting:
+    """How a large file is read by several processes. The result is that of reading it whole."""
+
+    cut: Callable[[Source, int], list[Source]]
+    decode: Callable[[Source], Any]
+    join: Callable[[Source, Sequence[Any]], list[Capture]]
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    kind: str
+    label: str
+    role: Role
+    sniff: Callable[[bytes], bool]  # given the first decoded bytes
+    read: Callable[[Source], list[Capture] | Model | OpCounts]
+    outline: Callable[[Source], Outline] = lambda _: Outline()  # what to pair it by
+    confirm: Callable[[Source], bool] = lambda _: True  # where the first bytes cannot settle it
+    splitting: Splitting | None = None
+
+
+# The first match wins.
+READERS = (
+    Reader(
+        "onnx", "ONNX model", Role.MODEL, onnx_wire.is_model, onnx_model.read, onnx_model.outline
+    ),
+    Reader(
+        "nsys-sqlite",
+        "Nsight Systems export",
+        Role.KERNELS,
+        nsys_sqlite.sniff,
+        nsys_sqlite.read,
+        confirm=nsys_sqlite.is_export,
+    ),
+    Reader(
+        "ort-console",
+        "Browser log with profile",
+        Role.PROFILE,
+        webgpu.is_console,
+        ort_profile.read,
+        ort_profile.logged_outline,
+        confirm=ort_profile.is_console_with_profile,
+    ),
+    Reader(
+        "ort-profile",
+        "ONNX Runtime profile",
+        Role.PROFILE,
+        ort_profile.sniff,
+        ort_profile.read,
+        ort_profile.outline,
+        splitting=Splitting(ort_profile.cut, ort_profile.decode, ort_profile.join),
+    ),
+    Reader(
+        "kineto",
+        "PyTorch trace",
+        Role.KERNELS,
+        kineto.sniff,
+        kineto.read,
+        splitting=Splitting(kineto.cut, kineto.decode, kineto.join),
+    ),
+    Reader("timeline", "Kernel timeline", Role.KERNELS, timeline_json.sniff, timeline_json.read),
+    Reader(
+        "webgpu-console",
+        "Browser log of GPU times",
+        Role.DISPATCHES,
+        webgpu.is_console,
+        ort_profile.read,
+        ort_profile.console_outline,
+    ),
+    Reader(
+        "webgpu-timestamps",
+        "WebGPU timestamps",
+        Role.DISPATCHES,
+        webgpu.is_timestamps,
+        webgpu.read_timestamps,
+        webgpu.timestamps_outline,
+    ),
+    Reader(
+        "trt-layers",
+        "TensorRT layer info",
+        Role.LAYERS,
+        trt_layers.sniff,
+        trt_layers.read,
+        trt_layers.outline,
+    ),
+    Reader(
+        "trt-profile",
+        "TensorRT profile",
+        Role.LAYER_TIMES,
+        trt_profile.sniff,
+        trt_profile.read,
+        trt_profile.outline,
+    ),
+    Reader(
+        "torch-trt-trace",
+        "Torch-TensorRT trace",
+        Role.LAYER_TIMES,
+        torch_trace.sniff,
+        torch_trace.read,
+        torch_trace.outline,
+    ),
+    Reader("trt-times", "TensorRT query times", Role.QUERIES, times.sniff, times.read),
+    Reader("trex-metadata", "TREx metadata", Role.SUMMARY, trex.sniff, trex.read, trex.outline),
+    Reader("trtexec-log", "trtexec log", Role.RUN_LOG, log.sniff, log.read, log.outline),
+    Reader(
+        "nsys-trace",
+        "Nsight Systems GPU trace",
+        Role.KERNELS,
+        nsys_csv.is_trace,
+        nsys_csv.read_trace,
+    ),
+    Reader(
+        "nsys-summary",
+        "Nsight Systems kernel summary",
+        Role.KERNELS,
+        nsys_csv.is_summary,
+        nsys_csv.read_summary,
+    ),
+    Reader("op-counts", "Op counts", Role.OP_COUNTS, op_counts.sniff, op_counts.read),
+)
+BY_KIND = {reader.kind: reader for reader in READERS}
+
+_NSYS_REPORT = (
+    "Only nsys can read its own reports. Export it first: nsys export --type sqlite {name}"
+)
+_FOREIGN = (
+    (rb"\ANVIDIA Tegra Profiler Report", _NSYS_REPORT),
+    (rb"\ASQLite format 3", "It is an SQLite database, but not from Nsight Systems."),
+    (rb"\APK\x03\x04|\A.{257}ustar", "It is an archive; unpack it first."),
+    (rb'"traceEvents"', "It is a Chrome trace, but not from PyTorch or ONNX Runtime."),
+    (
+        rb"Duration \(\w+\),|Total Time \(\w+\),",
+        "Of the reports of nsys stats, only cuda_gpu_trace and cuda_gpu_kern_sum are read.",
+    ),
+)
+
+
+def identify(source: Source) -> Reader | None:
+    """The reader for a file's content, or None if it is not ours.
+
+    The name only decides whether a file that no reader knows is reported as broken.
+    """
+    head = source.head()
+    for reader in READERS:
+        if reader.sniff(head) and reader.confirm(source):
+            return reader
+    suffix = PurePosixPath(source.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
+    if suffix not in (".json", ".onnx"):
+        return None
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError("It is a Git LFS pointer, not the file itself. Run git lfs pull.")
+    if suffix == ".onnx":
+        raise InputError("It is empty or not an ONNX model. Copy or export it again.")
+    if head.strip(b"[] \t\r\n") == b"":
+        raise InputError(
+            "It is empty. ONNX Runtime writes a profile only when profiling ends, so a killed "
+            "process leaves nothing. Call session.end_profiling() before the process exits."
+        )
+    if len(head) < limits.SNIFF_BYTES and not _foreign(head):
+        json_document.load(source)  # says where it is broken
+    return None
+
+
+def why_skipped(source: Source) -> str:
+    name = PurePosixPath(source.name).name
+    reason = (
+        _NSYS_REPORT if name.lower().endswith((".nsys-rep", ".qdrep")) else _foreign(source.head())
+    )
+    return (reason or "It is in no format that perfsite reads.").format(name=shlex.quote(name))
+
+
+def _foreign(head: bytes) -> str | None:
+    return next((what for pattern, what in _FOREIGN if re.search(pattern, head, re.DOTALL)), None)
