@@ -77,4 +77,5 @@ def test_a_bad_count_names_its_row(analyze):
     status, message = analyze(
         {"x.csv": SUMMARY.replace(",5,", ",many,"), "p.json": PROFILE}
     ).status("x.csv")
-    assert (status, message[:17]) == ("failed", "Row 2 has a count")
+    assert status == "failed"
+    assert message.startswith("Line 3: 'many' is not a number")

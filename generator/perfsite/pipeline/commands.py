@@ -43,7 +43,7 @@ def render(folders: list[Path], site: Path, options: Options) -> Result:
             raise PerfsiteError(
                 f"{site}: it is the folder being read. Choose another output folder."
             )
-    settings = config.load(options.config)
+    settings = config.load(config.locate(options.config, []))
     loaded = data.load(folders)
     loading.apply(settings, loaded, options)
     with schedule.started(options) as scheduler:

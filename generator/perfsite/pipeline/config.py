@@ -8,6 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 
 from perfsite.domain import InputError
+from perfsite.pipeline import scan
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.readers.source import Source
 
@@ -59,16 +60,27 @@ def listed(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
-def locate(given: Path | None, inputs: list[Path]) -> Path | None:
-    beside = (folder / FILE_NAME for folder in inputs)
-    return given or next((path for path in beside if path.is_file()), None)
+def locate(given: Path | None, inputs: list[Path]) -> Source | None:
+    """In an archive it may also stand in the one folder that holds everything."""
+    if given:
+        return Source(str(given), given)
+    for place in inputs:
+        if (place / FILE_NAME).is_file():
+            return Source(str(place / FILE_NAME), place / FILE_NAME)
+        inside = scan.contents(place)
+        tops = {name.partition("/")[0] for name in inside} - {"__MACOSX"}
+        names = (FILE_NAME, f"{tops.pop()}/{FILE_NAME}") if len(tops) == 1 else (FILE_NAME,)
+        if found := next((inside[name] for name in names if name in inside), None):
+            return found
+    return None
 
 
-def load(path: Path | None) -> Config:
-    if path is None:
+def load(source: Source | None) -> Config:
+    if source is None:
         return Config()
+    path = source.name
     try:
-        table = tomllib.loads(Source(path.name, path).head().decode())
+        table = tomllib.loads(source.head().decode())
         config = msgspec.convert(table, Config)
     except OSError as error:
         raise PerfsiteError(f"{path}: {error.strerror}.") from error
@@ -85,5 +97,5 @@ def load(path: Path | None) -> Config:
         )
         raise PerfsiteError(f"{path}: unknown setting {key}. {hint}")
     if config.theme is not None:
-        config.theme = str((path.parent / config.theme).absolute())
+        config.theme = str((Path(path).parent / config.theme).absolute())
     return config

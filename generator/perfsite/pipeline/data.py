@@ -1,16 +1,20 @@
 """A folder of intermediate JSON in memory: adding to it, loading it and merging several."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias, TypeVar
 
 import msgspec
 
-from perfsite.pipeline import naming
+from perfsite.domain import InputError
+from perfsite.pipeline import naming, scan
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.output import MANIFEST
+from perfsite.pipeline.tasks import Verdict, guarded
+from perfsite.readers.source import Source
 from perfsite.schema import FORMAT, Entry, Index, Model, OpCounts, Recording
 
 INDEX = "index.json"
@@ -67,10 +71,11 @@ def load(folders: Sequence[Path]) -> Data:
 
     Paths stay as they are unless two folders use one for different files. Then each folder's name leads.
     """
-    found = list({(f := _data_folder(given)).resolve(): f for given in folders}.values())
+    saved = list({(s := _located(given)).folder.resolve(): s for given in folders}.values())
+    found = [item.folder for item in saved]
     if not found:
         raise PerfsiteError("Name at least one folder of intermediate JSON.")
-    parts = [_read(folder) for folder in found]
+    parts = [_read(item) for item in saved]
     digests: dict[str, str | None] = {}
     clash = any(
         digests.setdefault(item.path, item.sha256) != item.sha256
@@ -124,51 +129,69 @@ def _merge_settings(index: Index, other: Index, lead: str) -> None:
     index.budgets += [budget for budget in other.budgets if budget not in index.budgets]
 
 
-def _read(folder: Path) -> Data:
-    data = Data(_index(folder))
+@dataclass(frozen=True, slots=True)
+class _Saved:
+    """A data folder, on disk or in an archive."""
+
+    folder: Path
+    archived: Mapping[str, Source] | None = None  # by their paths under it
+
+    def read(self, name: str) -> bytes:
+        path = self.folder / name.replace("\0", "")
+        inside = self.archived is not None or path.resolve().is_relative_to(self.folder.resolve())
+        if not inside or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise PerfsiteError(f"{self.folder / INDEX}: {name} leads outside the folder.")
+        with guarded(verdict := Verdict()):
+            if self.archived is None:
+                return path.read_bytes()
+            if name not in self.archived:
+                raise InputError("It is not in the archive.")
+            return b"".join(self.archived[name].chunks())
+        raise PerfsiteError(f"{path}: {verdict.messages[0]} Run perfsite analyze again.")
+
+
+def _read(saved: _Saved) -> Data:
+    path, content = saved.folder / INDEX, saved.read(INDEX)
+    if (found := _decode(path, content, _Header).format) != FORMAT:
+        raise PerfsiteError(
+            f"{path}: it has format {found}, and this version reads format {FORMAT}. Upgrade perfsite."
+        )
+    data = Data(_decode(path, content, Index))
     for section, shape in _SHAPES.items():
         for entry in data.entries(section):
-            path = folder / entry.data.replace("\0", "")
-            if not path.resolve().is_relative_to(folder.resolve()):
-                raise PerfsiteError(f"{folder / INDEX}: {entry.data} leads outside the folder.")
-            data.documents[entry.data] = _bytes(path)
-            _decode(path, data.documents[entry.data], shape)
+            data.documents[entry.data] = saved.read(entry.data)
+            _decode(saved.folder / entry.data, data.documents[entry.data], shape)
     return data
 
 
 def is_saved(given: Path) -> bool:
     """Whether it is the output of build or analyze, and not raw inputs."""
     try:
-        return _decode(given, _bytes(_data_folder(given) / INDEX), _Header).inputs is not None
+        saved = _located(given)
+        return _decode(given, saved.read(INDEX), _Header).inputs is not None
     except PerfsiteError:
         return any((folder / MANIFEST).is_file() for folder in (given, given / "data"))
 
 
-def _data_folder(given: Path) -> Path:
+def _located(given: Path) -> _Saved:
     for folder in (given, given / "data", given.parent if given.name == INDEX else given):
         if (folder / INDEX).is_file():
-            return folder
+            return _Saved(folder)
+    inside = scan.contents(given)
+    leads = [
+        name.removesuffix(INDEX)
+        for name in inside
+        if re.fullmatch(rf"([^/]+/)?(data/)?{INDEX}", name)
+    ]
+    if len(leads) == 1:
+        return _Saved(
+            given / leads[0],
+            {name.removeprefix(leads[0]): source for name, source in inside.items()},
+        )
     raise PerfsiteError(
         f"{given}: it holds no {INDEX}. Give render the output of perfsite analyze, "
         "or use perfsite build for raw inputs."
     )
-
-
-def _index(folder: Path) -> Index:
-    path = folder / INDEX
-    content = _bytes(path)
-    if (found := _decode(path, content, _Header).format) != FORMAT:
-        raise PerfsiteError(
-            f"{path}: it has format {found}, and this version reads format {FORMAT}. Upgrade perfsite."
-        )
-    return _decode(path, content, Index)
-
-
-def _bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise PerfsiteError(f"{path}: {error.strerror}. Run perfsite analyze again.") from error
 
 
 def _decode(path: Path, content: bytes, shape: type[T]) -> T:

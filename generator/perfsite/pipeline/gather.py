@@ -1,9 +1,9 @@
 """From scanned files to intermediate JSON: fingerprint, link, then read and analyse."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
@@ -16,7 +16,7 @@ from perfsite.pipeline.config import FILE_NAME, Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.pipeline.scan import Scan
+from perfsite.pipeline.scan import Scan, member_path
 from perfsite.pipeline.schedule import Scheduler, Stage
 from perfsite.pipeline.tasks import File
 from perfsite.readers import limits
@@ -29,18 +29,21 @@ Identity: TypeAlias = tuple[Input, Fingerprint | None]
 
 
 def gather(
-    scan: Scan, config_file: Path | None, settings: Config, options: Options, scheduler: Scheduler
+    scan: Scan, config_file: Source | None, settings: Config, options: Options, scheduler: Scheduler
 ) -> Data:
-    limit = int(options.max_file_size * 2**30) if options.max_file_size else limits.FILE_BYTES
     inputs = {item.path: item for item in scan.passed_over}
-    files = []
+    sources = []
     for found in scan.files:
-        used = bool(config_file and found.location.samefile(config_file))
-        if used or found.location.name == FILE_NAME:
+        source = found.source(options.limit or limits.FILE_BYTES)
+        used = (
+            config_file is not None
+            and config_file.member == found.member
+            and config_file.location.samefile(found.location)
+        )
+        if used or found.path.rpartition("/")[2] == FILE_NAME:
             inputs[found.path] = _settings(found.path, found.size, used)
         else:
-            files.append(found)
-    sources = [Source(found.path, found.location, limit) for found in files]
+            sources.append(source)
     hashed: dict[str, File] = {}
     for outcome in scheduler.in_threads(tasks.hashed, sources):
         if isinstance(outcome, File):
@@ -62,18 +65,37 @@ def gather(
         links = pairing.link(prints, _declared(settings, prints))
     except pairing.PairingError as error:
         raise PerfsiteError(
-            f"{config_file}: [[recording]]: {error}.", list(inputs.values())
+            f"{config_file and config_file.name}: [[recording]]: {error}.", list(inputs.values())
         ) from error
     documents.read(
         data, links, hashed, inputs, Choice(options.warmup, options.step, options.device), scheduler
     )
     for path, message in links.messages.items():
         inputs[path].messages.append(message)
+    _fold_foreign_archives(scan, inputs)
     data.index.inputs = sorted(inputs.values(), key=lambda item: naming.natural(item.path))
     for entries in (data.index.recordings, data.index.models, data.index.op_counts):
         entries.sort(key=lambda entry: naming.natural(entry.id))
         naming.give_titles(entries)
     return data
+
+
+def _fold_foreign_archives(scan: Scan, inputs: dict[str, Input]) -> None:
+    """A checkpoint or a spreadsheet is a zip file too. One line says that it holds nothing of ours."""
+    inside: dict[str, list[str]] = defaultdict(list)
+    for found in scan.files:
+        if found.member and (lead := found.path.removesuffix(member_path(found.member) or "")):
+            inside[lead.rstrip("/")].append(found.path)
+    for archive, paths in inside.items():
+        if (
+            len(paths) > 3
+            and archive not in inputs
+            and all(inputs[path].status == "skipped" for path in paths)
+        ):
+            for path in paths:
+                del inputs[path]
+            message = f"None of the {len(paths):,} files in this archive is in a format that perfsite reads."
+            inputs[archive] = Input(path=archive, kind=None, status="skipped", messages=[message])
 
 
 def _declared(settings: Config, prints: list[Fingerprint]) -> Iterator[pairing.Declared]:
@@ -124,7 +146,11 @@ _IDENTIFYING = Stage[File, Identity](
     _identify,
     lambda file: 0.003 + min(file.size, 1 << 20) / 50e6,
     _died,
-    lambda file: (file.digest, file.source.limit, file.source.name.rpartition("/")[2]),
+    lambda file: (
+        file.digest or file.source.name,
+        file.source.limit,
+        file.source.name.rpartition("/")[2],
+    ),
     Identity,
-    lambda file, found: found[0].status != "failed" and file.is_unchanged,
+    lambda file, found: found[0].status != "failed" and bool(file.digest) and file.is_unchanged,
 )

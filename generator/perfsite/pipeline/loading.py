@@ -10,7 +10,7 @@ from perfsite.pipeline.data import Data
 from perfsite.pipeline.gather import gather
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.pipeline.scan import scan
+from perfsite.pipeline.scan import Found, member_path, scan
 from perfsite.pipeline.schedule import Scheduler
 from perfsite.relate import pairs
 from perfsite.relate.pairs import EXTERNAL
@@ -29,7 +29,7 @@ def gathered(
     settings = config.load(config_file)
     if options.warmup is None:
         options = replace(options, warmup=settings.warmup)
-    found = scan(inputs, folder, settings.exclude, theme(settings))
+    found = scan(inputs, folder, settings.exclude, theme(settings), options.limit)
     content = gather(found, config_file, settings, options, scheduler)
     if not content.documents:
         where = ", ".join(map(str, inputs[:3]))
@@ -37,7 +37,13 @@ def gathered(
             f"{where}: found no usable profile, layer file or model.", content.index.inputs
         )
     apply(settings, content, options)
-    return content, settings, {file.location.resolve(): file.path for file in found.files}
+    return content, settings, dict(map(_place, found.files))
+
+
+def _place(file: Found) -> tuple[Path, str]:
+    """Where a file is on disk, and the path that stands for that place among the inputs."""
+    inner = member_path(file.member) if file.member else None
+    return file.location.resolve(), file.path.removesuffix(inner or "").rstrip("/")
 
 
 def apply(settings: Config, named: Data, options: Options) -> None:
@@ -89,7 +95,7 @@ def side(path: Path, options: Options, scheduler: Scheduler) -> Data:
     else:
         content = data.load([path])
         drop_external(content)
-        apply(config.load(options.config), content, options)
+        apply(config.load(config.locate(options.config, [])), content, options)
     if not content.index.recordings:
         raise PerfsiteError(f"{path}: it holds no recording.", content.index.inputs)
     return content

@@ -29,6 +29,11 @@ class Options:
     device: int | None = None
     progress: Progress = lambda stage, done, total: None
 
+    @property
+    def limit(self) -> int | None:
+        """In bytes, if one is given."""
+        return max(1, int(self.max_file_size * 2**30)) if self.max_file_size else None
+
     def __post_init__(self) -> None:
         if self.warmup is not None and self.warmup < 0:
             raise PerfsiteError("--warmup must be 0 or more.")

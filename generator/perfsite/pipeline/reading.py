@@ -34,7 +34,7 @@ def fingerprint(file: File) -> tuple[Input, Fingerprint | None]:
         else:
             item.status, item.messages = "skipped", [formats.why_skipped(source)]
             return item, None
-        item.sha256 = file.digest
+        item.sha256 = file.digest or None
         return item, Fingerprint(item.path, item.kind, role, file.digest, file.size, outline)
     return item, None
 

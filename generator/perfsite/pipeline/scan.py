@@ -1,6 +1,7 @@
 """Lists the files under the inputs. Whatever is passed over is listed too, with the reason."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +9,17 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from perfsite.domain import InputError
 from perfsite.pipeline import naming
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.output import MANIFEST
+from perfsite.readers import archives, limits
+from perfsite.readers.archives import Member
+from perfsite.readers.source import Source
 from perfsite.render.resources import cache_folder
 from perfsite.schema import Input, Status
+
+_OUR_OUTPUT = "It is the output of perfsite. Use perfsite render to build from its JSON."
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +27,10 @@ class Found:
     path: str  # under the input folder; the basis of ids
     location: Path
     size: int
+    member: Member | None = None  # `location` is then an archive
+
+    def source(self, limit: int = limits.FILE_BYTES) -> Source:
+        return Source(self.path, self.location, limit, self.member)
 
 
 @dataclass(slots=True)
@@ -29,7 +40,11 @@ class Scan:
 
 
 def scan(
-    inputs: Sequence[Path], output: Path | None, exclude: Sequence[str], theme: Path | None
+    inputs: Sequence[Path],
+    output: Path | None,
+    exclude: Sequence[str],
+    theme: Path | None,
+    limit: int | None = None,
 ) -> Scan:
     roots = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))  # noqa: PTH100
     if not roots:
@@ -42,13 +57,13 @@ def scan(
     except ValueError as error:
         raise PerfsiteError(f"perfsite.toml: exclude: {error}") from error
     walker = _Walker(
-        excluded, output.resolve() if output else None, theme.resolve() if theme else None
+        excluded, output.resolve() if output else None, theme.resolve() if theme else None, limit
     )
     result = Scan()
     for root, label in zip(roots, naming.labels(roots), strict=True):
         if any(other in root.parents and other.is_dir() for other in roots):
             continue
-        lead = "" if len(roots) == 1 and root.is_dir() else label
+        lead = "" if len(roots) == 1 and (root.is_dir() or is_archive(root)) else label
         for item in walker.walk(root, lead):
             if isinstance(item, Found):
                 result.files.append(item)
@@ -63,6 +78,7 @@ class _Walker:
     excluded: GitIgnoreSpec
     output: Path | None
     theme: Path | None
+    limit: int | None
 
     def walk(self, root: Path, lead: str) -> Iterator[Found | Input]:
         entered: set[Path] = set()
@@ -87,6 +103,8 @@ class _Walker:
                     for child in sorted(location.iterdir(), reverse=True):
                         name = "/".join(filter(None, (inner, naming.printable(child.name))))
                         (links if child.is_symlink() else pending).append((child, name))
+                elif is_archive(location):
+                    yield from self._inside(location, path, inner)
                 elif stat.S_ISREG(status.st_mode):
                     yield Found(path, location, status.st_size)
                 else:
@@ -94,20 +112,83 @@ class _Walker:
             except OSError as error:
                 yield _entry(path, "failed", f"It cannot be opened: {error.strerror}.")
 
+    def _inside(self, location: Path, lead: str, inner: str) -> Iterator[Found | Input]:
+        """An archive is a folder. Of two files with one name, unpacking would leave the last."""
+        own = lead or naming.printable(location.name)
+        try:
+            members, fault = archives.members(location, self.limit)
+        except InputError as error:
+            members, fault = [], str(error)
+        if fault or not members:
+            yield _entry(own, "failed" if fault else "skipped", fault or "The archive is empty.")
+        named = {member_path(member) or member.name: member for member in members}
+        sites = tuple(name.removesuffix(MANIFEST) for name in named if name.endswith(MANIFEST))
+        passed: dict[str, str] = {}
+        for name, member in named.items():
+            path = f"{lead}/{name}".lstrip("/")
+            hidden = re.match(r"(.*?/)??(\.[^/]*|__MACOSX)/", name)
+            if member_path(member) is None:
+                passed[f"{own}: {naming.printable(name)}"] = "Its path leads out of the archive."
+            elif site := next((f"{lead}/{s}" for s in sites if name.startswith(s)), None):
+                passed[site.lstrip("/") or own] = _OUR_OUTPUT
+            elif hidden:
+                passed[f"{lead}/{hidden[0]}"] = "It is a hidden folder."
+            elif reason := self._reason(
+                location, path, f"{inner}/{name}".lstrip("/"), False, set()
+            ):
+                passed[path] = reason
+            elif member.is_file:
+                yield Found(path, location, member.size, member)
+            else:
+                passed[path] = "It is not a regular file."
+        yield from (_entry(path, "skipped", reason) for path, reason in passed.items())
+
     def _reason(
         self, location: Path, path: str, inner: str, is_folder: bool, entered: set[Path]
     ) -> str | None:
         if inner and any(self.excluded.match_file(p + "/" * is_folder) for p in (inner, path)):
             return "It is excluded in perfsite.toml."
         if not is_folder:
-            return None
+            return (
+                "It holds macOS's notes on another file."
+                if f"/{inner}".rpartition("/")[2].startswith("._")
+                else None
+            )
         if (location / MANIFEST).exists() and location.resolve() != self.output:
-            return "It is the output of perfsite. Use perfsite render to build from its JSON."
+            return _OUR_OUTPUT
         if location.resolve() in entered:
             return "It links to a folder that is already scanned."
         if inner and location.name.startswith("."):
             return "It is a hidden folder. Name it as an input to read it."
         return "It is the theme folder." if inner and location.resolve() == self.theme else None
+
+
+def is_archive(path: Path) -> bool:
+    try:
+        return path.is_file() and archives.is_archive(path)
+    except OSError:
+        return False  # reading it will say why
+
+
+def member_path(member: Member) -> str | None:
+    """Its path as if it were unpacked, or None if that would lead out of the folder."""
+    name = member.name.replace("\\", "/")
+    parts = [part for part in name.split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or re.match(r"/|[A-Za-z]:/", name):
+        return None
+    return naming.printable("/".join(parts))
+
+
+def contents(archive: Path) -> dict[str, Source]:
+    """An archive's files by path, for finding settings or saved data. A bad archive has none."""
+    try:
+        members, _ = archives.members(archive, None) if is_archive(archive) else ([], None)
+    except InputError:
+        return {}
+    named = ((member_path(member), member) for member in members if member.is_file)
+    return {
+        name: Source(f"{archive}/{name}", archive, member=member) for name, member in named if name
+    }
 
 
 def _entry(path: str, status: Status, message: str) -> Input:

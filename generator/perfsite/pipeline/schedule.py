@@ -174,7 +174,7 @@ class Scheduler:
     def connect(self, address: str, stack: ExitStack) -> None:
         try:
             from distributed import Client
-            from distributed.comm import resolve_address
+            from distributed.comm.addressing import resolve_address
         except ImportError:
             raise PerfsiteError(
                 "--scheduler needs Dask. Install perfsite with its dask extra."

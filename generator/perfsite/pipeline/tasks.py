@@ -10,6 +10,7 @@ from perfsite.domain import InputError
 from perfsite.readers.source import Source
 from perfsite.schema import Input, Status
 
+_LOOK_FIRST_BYTES = 64 << 20
 DIED = "The process that was reading it died, perhaps for lack of memory. Try --jobs 1."
 
 
@@ -83,9 +84,15 @@ def guarded(outcome: Verdict | Input) -> Iterator[None]:
 
 
 def hashed(source: Source) -> File | Input:
+    """A large file that is not ours, such as a model's weights, gets no digest."""
     item = Input(path=source.name, kind=None, status="ok")
     with guarded(item):
-        stamp = _stamp(source)
+        stamp, item.size = _stamp(source), source.size
+        if item.size > _LOOK_FIRST_BYTES:
+            from perfsite.readers import formats
+
+            if formats.identify(source) is None:
+                return File(source, "", item.size, stamp)
         with source.stored() as stream:
             digest, size = hashlib.sha256(), 0
             while piece := stream.read(1 << 20):

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from perfsite.domain import Capture, InputError, Model, OpCounts, Outline, Role
-from perfsite.readers import json_document, limits, op_counts
+from perfsite.readers import json_document, limits, op_counts, text
 from perfsite.readers.gpu import kineto, nsys_csv, nsys_sqlite, timeline_json
 from perfsite.readers.onnx import model as onnx_model
 from perfsite.readers.onnx import wire as onnx_wire
@@ -148,11 +148,15 @@ _NSYS_REPORT = (
 _FOREIGN = (
     (rb"\ANVIDIA Tegra Profiler Report", _NSYS_REPORT),
     (rb"\ASQLite format 3", "It is an SQLite database, but not from Nsight Systems."),
-    (rb"\APK\x03\x04|\A.{257}ustar", "It is an archive; unpack it first."),
+    (
+        rb"\APK\x03\x04|\A.{257}ustar",
+        "It is an archive within another, or a tar file not packed with gzip. Unpack it first.",
+    ),
     (rb'"traceEvents"', "It is a Chrome trace, but not from PyTorch or ONNX Runtime."),
     (
         rb"Duration \(\w+\),|Total Time \(\w+\),",
-        "Of the reports of nsys stats, only cuda_gpu_trace and cuda_gpu_kern_sum are read.",
+        "Of the reports of nsys stats, only cuda_gpu_trace and cuda_gpu_kern_sum are read, and they "
+        "need their columns of times, counts and names.",
     ),
 )
 
@@ -163,9 +167,10 @@ def identify(source: Source) -> Reader | None:
     The name only decides whether a file that no reader knows is reported as broken.
     """
     head = source.head()
-    for reader in READERS:
-        if reader.sniff(head) and reader.confirm(source):
-            return reader
+    for start in dict.fromkeys((0, text.json_start(head))):  # then after any log lines
+        for reader in READERS:
+            if reader.sniff(head[start:]) and reader.confirm(source):
+                return reader
     suffix = PurePosixPath(source.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
     if suffix not in (".json", ".onnx"):
         return None

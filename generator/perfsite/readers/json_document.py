@@ -7,24 +7,30 @@ from typing import Any
 import numpy as np
 
 from perfsite.domain import InputError
-from perfsite.readers import limits
+from perfsite.readers import limits, text
 from perfsite.readers.source import Source
 
 _DOCUMENT_BYTES = 1 << 30
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"', re.DOTALL)
+_TRAILING_COMMA = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")|,(?=\s*[\]}])', re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def load(source: Source) -> Any:
-    """Control bytes in strings are accepted, since TensorRT 8.6 EA wrote them raw."""
+    """Control bytes in strings are accepted, since TensorRT 8.6 EA wrote them raw.
+
+    So are log lines before and after the document, and trailing commas.
+    """
     data = b"".join(_bounded(source))
+    data = data[text.json_start(data) :]
     brackets = np.frombuffer(_STRING.sub(b"", data).translate(None, _NOT_BRACKETS), np.uint8)
     steps = np.where(np.isin(brackets, list(b"[{")), 1, -1)
     if np.cumsum(steps).max(initial=0) > limits.NESTING:
         raise limits.too_deep()
     try:
-        document = json.loads(data.decode(errors="replace"), strict=False)
+        document = _decoded(data.decode(errors="replace").lstrip())
     except json.JSONDecodeError as error:
         cause = "is cut off" if steps.sum() > 0 else "is not valid"
         raise InputError(
@@ -35,6 +41,21 @@ def load(source: Source) -> Any:
         raise InputError(f"Its JSON is not valid ({error}). Export it again.") from error
     if _SURROGATE.search(data):  # half a pair cannot be written as UTF-8 later
         return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    return document
+
+
+def without_trailing_commas(content: str) -> str:
+    return _TRAILING_COMMA.sub(lambda match: match[1] or "", content)
+
+
+def _decoded(content: str) -> Any:
+    try:
+        document, end = _DECODER.raw_decode(content)
+    except json.JSONDecodeError:
+        document, end = _DECODER.raw_decode(content := without_trailing_commas(content))
+    rest = content[end:]
+    if rest.partition("\n")[0].strip() or text.holds_json(rest.encode()):
+        raise json.JSONDecodeError("more follows the end of the document", content, end)
     return document
 
 

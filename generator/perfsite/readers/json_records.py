@@ -15,12 +15,14 @@ from typing import Generic, TypeVar
 import msgspec
 
 from perfsite.readers import limits
+from perfsite.readers.json_document import without_trailing_commas
 from perfsite.readers.source import Source
 
 T = TypeVar("T")
 
 _BEHIND = 64  # bytes kept between chunks so that a record's start is never split
 _NEXT_RECORD = re.compile(r"\s*,\s*(?=\{)")
+_FIRST_KEY = re.compile(rb'\s*\[\s*\{\s*"(\w{1,40})"\s*:')
 _EXTENT = json.JSONDecoder()
 
 
@@ -48,8 +50,8 @@ class Records(Generic[T]):
         repair: Callable[[str], str] | None = None,
         mixed: bool = False,
     ) -> None:
-        self._one = msgspec.json.Decoder(record)
-        self._many = msgspec.json.Decoder(list[record])  # type: ignore[valid-type]
+        self._one = msgspec.json.Decoder(record, strict=False)
+        self._many = msgspec.json.Decoder(list[record], strict=False)  # type: ignore[valid-type]
         self._start = re.compile(rb'\{\s*"(%s)"\s*:' % "|".join(keys).encode())
         self._repair = repair
         self._mixed = mixed
@@ -67,7 +69,8 @@ class Records(Generic[T]):
                 yield self._decode(text[:cut])
                 text = text[cut:]
             if len(text) > limits.RECORD_BYTES:  # one record, then a long stretch of other text
-                records, _ = self._salvage(text)
+                records, _ = self._leading(text.decode(errors="replace"))
+                records = records or self._salvage(text[: limits.SNIFF_BYTES])[0]
                 if not records:
                     raise limits.record_too_large()
                 yield records
@@ -80,6 +83,10 @@ class Records(Generic[T]):
             yield records
 
     def _skip_to_first(self, text: bytes) -> tuple[bytes, bool]:
+        if (
+            first := _FIRST_KEY.match(text)
+        ) and not self._in_array:  # whatever order its keys are in
+            self._start = re.compile(self._start.pattern.replace(b'"(', b'"(%s|' % first[1], 1))
         match = self._start.search(text)
         if match is None:
             return text[-_BEHIND:], False
@@ -115,6 +122,8 @@ class Records(Generic[T]):
         """The records at the start of a piece, and the text after them."""
         text = piece.decode(errors="replace")
         records, rest = self._leading(text)
+        if not records:
+            records, rest = self._leading(without_trailing_commas(text))
         if not records and self._repair:
             records, rest = self._leading(self._repair(text))
             self.damage.repaired += bool(records)
@@ -144,7 +153,11 @@ def cut(source: Source, count: int, start: re.Pattern[bytes]) -> list[Source]:
     There are none if the file cannot seek, or is not plain JSON.
     """
     with source.open() as stream:
-        if not stream.seekable() or not stream.read(_BEHIND).lstrip().startswith((b"[", b"{")):
+        if (
+            source.member
+            or not stream.seekable()
+            or not stream.read(_BEHIND).lstrip().startswith((b"[", b"{"))
+        ):
             return []
         size, edges = stream.seek(0, io.SEEK_END), [0]
         for number in range(1, count):
@@ -162,7 +175,7 @@ def as_array(piece: Source) -> Iterator[bytes]:
     start, end = piece.span or (0, -1)
     yield b"[" * bool(start) + next(chunks, b"")
     yield from chunks
-    if 0 <= end < piece.location.stat().st_size:
+    if 0 <= end < piece.size:
         yield b"]"
 
 

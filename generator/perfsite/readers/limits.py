@@ -4,6 +4,9 @@ from perfsite.domain import InputError
 
 FILE_BYTES = 32 << 30
 RECORD_BYTES = 64 << 20
+ARCHIVE_RATIO = 300  # profiles pack by about 20 times, and nothing but zeros by 1,000
+ARCHIVE_FLOOR_BYTES = 1 << 30  # an archive may unpack to this much at any ratio
+ARCHIVE_FILES = 100_000
 NESTING = 200
 NODES = 500_000
 SNIFF_BYTES = 1 << 20

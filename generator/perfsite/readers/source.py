@@ -1,6 +1,5 @@
-"""A named byte stream with compression and text encoding undone, so readers see plain UTF-8."""
+"""A named byte stream with archives, compression and text encoding undone, so readers see plain UTF-8."""
 
-import codecs
 import gzip
 import io
 import shutil
@@ -15,7 +14,7 @@ from typing import BinaryIO
 import zstandard
 
 from perfsite.domain import InputError
-from perfsite.readers import limits
+from perfsite.readers import archives, limits, text
 
 CHUNK_BYTES = 4 << 20
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -26,24 +25,30 @@ class Source:
     name: str
     location: Path
     limit: int = limits.FILE_BYTES
+    member: archives.Member | None = None  # its place in the archive at `location`
     span: tuple[int, int] | None = None  # `chunks` gives only this stretch of a plain file
 
     @contextmanager
     def stored(self) -> Iterator[BinaryIO]:
-        """The bytes as they are stored."""
-        with self.location.open("rb") as file:
+        """The file's own bytes."""
+        member = self.member
+        with archives.opened(self.location, member) if member else self.location.open("rb") as file:
             yield file
+
+    @property
+    def size(self) -> int:
+        return self.member.size if self.member else self.location.stat().st_size
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """The decoded bytes. The stream can seek when the file is stored as it is."""
         with self.stored() as file:
-            start = file.read(4)
+            start = file.read(text.HEAD_BYTES)
             file.seek(0)
-            if start.startswith((_GZIP, _ZSTD)) or _encoding(start):
-                pieces = _limited(_as_utf8(_unpacked(file, start)), self.limit)
+            if start.startswith((_GZIP, _ZSTD)) or text.needs_cleaning(start):
+                pieces = text.cleaned(_limited(_unpacked(file, start), self.limit))
                 yield io.BufferedReader(_Joined(pieces))
-            elif self.location.stat().st_size > self.limit:
+            elif self.size > self.limit:
                 raise _too_large(self.limit)
             else:
                 yield file
@@ -52,7 +57,7 @@ class Source:
     def on_disk(self) -> Iterator[Path]:
         """A file with the decoded bytes, for a library that cannot read a stream."""
         with self.open() as stream:
-            if stream.seekable():
+            if stream.seekable() and not self.member:
                 yield self.location
                 return
             with tempfile.TemporaryDirectory(prefix="perfsite-") as folder:
@@ -90,24 +95,6 @@ def _unpacked(file: BinaryIO, start: bytes) -> Iterator[bytes]:
             return
         except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
             raise InputError(f"The compressed data is damaged ({error}). Copy it again.") from error
-
-
-def _encoding(start: bytes) -> str | None:
-    if start.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else None
-
-
-def _as_utf8(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    first = next(pieces, b"")
-    if (encoding := _encoding(first)) is None:
-        yield first
-        yield from pieces
-        return
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    yield decoder.decode(first).encode()
-    for piece in pieces:
-        yield decoder.decode(piece).encode()
 
 
 def _limited(pieces: Iterator[bytes], limit: int) -> Iterator[bytes]:

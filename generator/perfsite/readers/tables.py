@@ -22,12 +22,12 @@ class Header:
 
 
 def find_header(head: bytes, fits: Callable[[list[str]], bool]) -> Header | None:
-    if head.lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")) or b"\0" in head[:512]:
+    if head.lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
         return None
     for number, raw in enumerate(head[:_HEADER_BYTES].splitlines()[:200]):
         line = raw.decode(errors="replace").lower()
         separator = max(",;\t|", key=line.count)
-        columns = [cell.strip().strip('"').strip() for cell in line.split(separator)]
+        columns = [" ".join(cell.strip().strip('"').split()) for cell in line.split(separator)]
         if fits(columns):
             return Header(number, separator, columns)
     return None
@@ -36,7 +36,7 @@ def find_header(head: bytes, fits: Callable[[list[str]], bool]) -> Header | None
 class Rows:
     """The cells of some columns, with the number of the line that each row ends on.
 
-    A second report can follow the first, so the table ends where rows change their width for good.
+    nsys can print a second report after the first, so the table ends where it announces one.
     """
 
     def __init__(self, source: Source, header: Header, wanted: Sequence[int | None]) -> None:
@@ -48,7 +48,7 @@ class Rows:
         width = max(at for at, name in enumerate(header.columns) if name) + 1
         csv.field_size_limit(limits.RECORD_BYTES)
         with self._source.open() as stream:
-            text = io.TextIOWrapper(stream, "utf-8", errors="replace", newline="")
+            text = io.TextIOWrapper(stream, "utf-8", errors="surrogateescape", newline="")
             lines = self._lines(text)
             for _ in range(header.line + 1):
                 next(lines, "")
@@ -65,7 +65,7 @@ class Rows:
                 ):
                     return
                 line = header.line + 1 + reader.line_num
-                if not any(cell.strip() for cell in cells):
+                if not any(cell.strip() for cell in cells) or cells[0].startswith("```"):
                     continue
                 if len(cells) < width or any(cell.strip() for cell in cells[width:]):
                     self.misfits.append(line)
@@ -77,23 +77,30 @@ class Rows:
         while line := text.readline(limits.RECORD_BYTES):
             if len(line) == limits.RECORD_BYTES:
                 raise limits.record_too_large()
+            try:
+                line.encode()
+            except UnicodeEncodeError:  # as Excel saves CSV on Windows
+                line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
             yield line
 
 
-def number(text: str, line: int, whole: bool) -> float:
-    """`whole` says that the column holds whole numbers, so that 1,234 and 1.234 can be read."""
+def number(text: str, line: int, whole: bool, separator: str = ",") -> float:
+    """`whole` says that the column holds whole numbers, so that 1,234 and 1.234 can be read.
+
+    Semicolons between the cells say that a comma is the decimal mark.
+    """
     if text.isascii() and text.isdigit():
         return float(text)
     plain = text.replace(",", ".")
     if grouped := _GROUPED.fullmatch(text):
         mark = grouped[1]
         doubtful = mark in ".," and not whole and len(re.findall("[.,]", text)) == 1
-        if doubtful and mark == ",":
+        if doubtful and mark == "," and separator != ";":
             raise InputError(
                 f"Line {line}: {text} could be a thousand or a decimal. "
                 "Save the file with a decimal point and no thousands separator."
             )
-        plain = text if doubtful else text.replace(mark, "").replace(",", ".")
+        plain = plain if doubtful else text.replace(mark, "").replace(",", ".")
     try:
         return float(plain)
     except ValueError:

@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 import msgspec
 
 from perfsite.domain import Capture, Gap, InputError, Work
-from perfsite.readers import json_records, limits
+from perfsite.readers import json_records, limits, text
 from perfsite.readers.columns import Table
 from perfsite.readers.gpu import rows as gpu_rows
+from perfsite.readers.json_document import without_trailing_commas
 from perfsite.readers.json_records import Damage, Records, requote
 from perfsite.readers.source import Source
 
@@ -32,7 +33,8 @@ _CATEGORY = re.compile(
 )
 _OLD_CATEGORY = re.compile(rb'"cat"\s*:\s*"(Kernel|Operator|Runtime)"')
 _HEADER = re.compile(rb'"(device|compute)Properties"\s*:|"distributedInfo"\s*:')
-_EVENTS = re.compile(rb'"traceEvents"\s*:\s*(?=\[)|\A\s*(?=\[\s*\{)')
+_EVENTS = re.compile(rb'"traceEvents"\s*:\s*(?=\[)')
+_BARE = re.compile(rb"\s*(?=\[\s*\{)")
 _EVENT_START = re.compile(rb'\{\s*"ph"\s*:')
 _NAME = re.compile(r'("name"\s*:\s*)"(.*?)"(?=\s*,\s*"(?:pid|ph|cat|ts|tid|args)"\s*:)', re.DOTALL)
 _ARGS = re.compile(r'("args"\s*:\s*\{)(.*?)(?=\}\s*\}\s*(?:,?\s*$|\]))', re.DOTALL)
@@ -144,7 +146,9 @@ class _Frame:
         chunks = iter(chunks)
         for chunk in chunks:
             self._before += chunk
-            if match := _EVENTS.search(self._before):
+            if match := _BARE.match(self._before, text.json_start(self._before)) or _EVENTS.search(
+                self._before
+            ):
                 self._before, self.after = (
                     self._before[: match.start()],
                     self._before[match.end() :],
@@ -162,10 +166,11 @@ class _Frame:
             yield chunk
 
     def field(self, key: str) -> Any:
-        for text in (self._before, self.after[-limits.SNIFF_BYTES :]):
-            if match := re.search(rb'"%s"\s*:\s*' % key.encode(), text):
+        for part in (self._before, self.after[-limits.SNIFF_BYTES :]):
+            if match := re.search(rb'"%s"\s*:\s*' % key.encode(), part):
+                rest = part[match.end() :][: limits.SNIFF_BYTES].decode(errors="replace")
                 try:
-                    return _DECODER.raw_decode(text[match.end() :].decode(errors="replace"))[0]
+                    return _DECODER.raw_decode(without_trailing_commas(rest))[0]
                 except (ValueError, RecursionError):
                     return None
         return None
@@ -264,10 +269,10 @@ def _gaps(damage: Damage) -> Iterator[Gap]:
         )
 
 
-def _repair(text: str) -> str:
+def _repair(event: str) -> str:
     """Kineto escapes neither names nor arguments. Of the arguments, only a few numbers matter."""
     return _ARGS.sub(
         lambda match: match[1] + ",".join(_KEPT_ARG.findall(match[2])),
-        requote(text, _NAME),
+        requote(event, _NAME),
         count=1,
     )

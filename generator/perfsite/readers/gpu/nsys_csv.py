@@ -40,7 +40,7 @@ def is_summary(head: bytes) -> bool:
 class _Report:
     def __init__(self, source: Source, header: tables.Header | None, *wanted: str) -> None:
         assert header is not None
-        names = _names(header.columns)
+        names, self._separator = _names(header.columns), header.separator
         self._titles = dict(zip(names, header.columns, strict=True))
         self.rows = tables.Rows(
             source, header, [names.index(n) if n in names else None for n in wanted]
@@ -54,6 +54,10 @@ class _Report:
                 f"Its {column} column has no known unit. Write it again with nsys stats --timeunit ns."
             )
         return _MICROSECONDS[unit]
+
+    def time(self, text: str, line: int, unit: float) -> float:
+        """In microseconds. Only nanoseconds are whole numbers."""
+        return tables.number(text, line, unit < 1, self._separator) * unit
 
     def gaps(self) -> list[Gap]:
         if not (lines := self.rows.misfits):
@@ -72,10 +76,10 @@ def read_trace(source: Source) -> list[Capture]:
     for line, (start, duration, grid, device, stream, name) in report.rows:
         kind = Work.KERNEL if grid not in ("", "None") else gpu_rows.work_named(name)
         rows.work.add((
-            tables.number(start, line, start_unit < 1) * start_unit,
-            tables.number(duration, line, unit < 1) * unit,
+            report.time(start, line, start_unit),
+            report.time(duration, line, unit),
             rows.names[name], kind, devices[device],
-            int(stream[:15]) if stream.isdecimal() else -1,
+            tables.number(stream, line, True) if stream[:1].isdecimal() else -1,
             -1, -1,
         ))  # fmt: skip
     if not rows.work:
@@ -97,7 +101,7 @@ def read_summary(source: Source) -> list[Capture]:
     totals: dict[str, tuple[float, int]] = {}
     for line, (total, instances, name) in report.rows:
         time_us, count = (
-            tables.number(total, line, unit < 1) * unit,
+            report.time(total, line, unit),
             tables.number(instances, line, True),
         )
         if not (0 <= time_us < LONGEST_US and 0 <= count < 1e15):

@@ -19,7 +19,7 @@ _MARK = re.compile(
     rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"'
 )
 _EVENT_START = re.compile(rb'\{\s*"cat"\s*:')
-_DURATION = re.compile(rb'"dur"\s*:\s*[-\d]')
+_DURATION = re.compile(rb'"dur"\s*:\s*"?[-\d]')
 
 
 def sniff(head: bytes) -> bool:

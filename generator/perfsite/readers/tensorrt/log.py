@@ -17,7 +17,7 @@ _BANNER = re.compile(
     r"&&&& (RUNNING|PASSED|FAILED) TensorRT\.trtexec(?: \[TensorRT v(\d+)\])?[^#]*(?:# (.*))?"
 )
 _MESSAGE = re.compile(r".{0,120}?\[([IWEVF])\](?: |$)(.*)")  # behind any timestamps
-_COLOR = re.compile(r"\x1b\[[\d;]*m")
+_COLOR = re.compile(r"\x1b\[[\d;]*m")  # where colours start too late for the source to see
 _NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d)?)"
 _STATISTIC = re.compile(
     rf"(min|max|mean|median|percentile(?:\((\d+)%\))?) ?[=:] {_NUMBER} ?ms(?: at (\d+)%)?"

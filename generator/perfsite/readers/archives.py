@@ -1,0 +1,183 @@
+"""Lists the files of a zip or tar archive, and opens one in place. Nothing is ever unpacked to disk."""
+
+import io
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import BinaryIO, cast
+
+from perfsite.domain import InputError
+from perfsite.readers import limits
+
+_GZIP = b"\x1f\x8b"
+_FAULTS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, OverflowError)
+_LOCK = Lock()  # an open archive is shared by the threads of a process
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: str  # as the archive spells it
+    size: int
+    place: int  # in a zip its position in the directory, in a tar the offset of its bytes
+    is_zip: bool
+    is_file: bool = True  # not a link or a device
+
+
+def is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(_GZIP):
+        try:
+            start = zlib.decompressobj(wbits=31).decompress(start, 512)
+        except zlib.error:
+            return False
+    elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return True
+    return start[257:262] == b"ustar"
+
+
+def members(path: Path, limit: int | None) -> tuple[list[Member], str | None]:
+    """Folders are left out. Also says why the list ends early, if a tar file is cut off."""
+    size = path.stat().st_size
+    most = limit or min(
+        limits.FILE_BYTES, max(limits.ARCHIVE_FLOOR_BYTES, limits.ARCHIVE_RATIO * size)
+    )
+    found: list[Member] = []
+    total = 0
+    try:
+        for count, member in enumerate(_listed(path), 1):
+            total += member.size if member else 0
+            if total > most:
+                raise InputError(
+                    f"It would unpack from {size / 1e6:.3g} MB to over {most / 2**30:.3g} GiB. "
+                    "If that is right, raise the limit with --max-file-size."
+                )
+            if count > limits.ARCHIVE_FILES:
+                raise InputError(
+                    f"It holds over {limits.ARCHIVE_FILES:,} entries, the limit. Unpack it."
+                )
+            found += [member] if member else []
+    except (*_FAULTS, OSError, NotImplementedError) as error:
+        if not found:
+            raise _damaged(error) from error
+        return found, str(_damaged(error))
+    return found, None
+
+
+def _damaged(error: Exception) -> InputError:
+    return InputError(f"The archive is cut off or damaged ({error}). Download it again.")
+
+
+def _listed(path: Path) -> Iterator[Member | None]:
+    with path.open("rb") as file:
+        is_zip = file.read(2) == b"PK"
+    if is_zip:
+        for place, info in enumerate(_zip(path, _stamp(path)).infolist()):
+            is_file = not stat.S_ISLNK(info.external_attr >> 16)
+            yield (
+                None
+                if info.is_dir()
+                else Member(info.filename, info.file_size, place, True, is_file)
+            )
+        return
+    with tarfile.open(path, tarinfo=_Bounded) as tar:
+        for item in tar:
+            is_file = item.isreg() and not item.issparse()
+            yield (
+                None
+                if item.isdir()
+                else Member(item.name, item.size, item.offset_data, False, is_file)
+            )
+
+
+class _Bounded(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header whole, however large it claims to be."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_Bounded":
+        item = super().frombuf(buf, encoding, errors)
+        if item.size < 0 or (item.type in b"xXgLK" and item.size > limits.SNIFF_BYTES):
+            raise tarfile.ReadError("a header has an impossible size")
+        return item
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+@lru_cache(maxsize=4)
+def _zip(path: Path, stamp: tuple[int, int]) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+@lru_cache(maxsize=4)
+def _tar(path: Path, stamp: tuple[int, int]) -> BinaryIO:
+    """A gzip stream cannot seek, so an index of places to resume from grows as it is read."""
+    with path.open("rb") as file:
+        if file.read(2) != _GZIP:
+            return path.open("rb")
+    from indexed_gzip import IndexedGzipFile
+
+    return cast(BinaryIO, IndexedGzipFile(str(path), spacing=2 << 20, buffer_size=1 << 20))
+
+
+@contextmanager
+def opened(path: Path, member: Member) -> Iterator[BinaryIO]:
+    """The stream can seek, though going back in a zip means reading again."""
+    try:
+        if not member.is_zip:
+            yield io.BufferedReader(_Stretch(_tar(path, _stamp(path)), member), 1 << 16)
+            return
+        archive = _zip(path, _stamp(path))
+        info = archive.infolist()[member.place]
+        if info.flag_bits & 1 or info.compress_type not in (
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        ):
+            raise InputError(
+                "It is encrypted, or packed by another method than deflate. Unpack the archive."
+            )
+        with _LOCK:
+            stream = archive.open(info)
+        with stream:
+            yield cast(BinaryIO, stream)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise _damaged(error) from error
+
+
+class _Stretch(io.RawIOBase):
+    def __init__(self, whole: BinaryIO, member: Member) -> None:
+        self._whole, self._member, self._position = whole, member, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        self._position = offset + (0, self._position, self._member.size)[whence]
+        return self._position
+
+    def readinto(self, buffer: memoryview, /) -> int:  # type: ignore[override]
+        if (wanted := min(len(buffer), self._member.size - self._position)) <= 0:
+            return 0
+        try:
+            with _LOCK:
+                self._whole.seek(self._member.place + self._position)
+                data = self._whole.read(wanted)
+        except (OSError, ValueError) as error:
+            raise EOFError(type(error).__name__) from error
+        if not data:
+            raise EOFError("it ends within this file")
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
