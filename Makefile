@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: site test lint format browser workflows samples benchmark clean
+.PHONY: site test fuzz lint format browser workflows samples benchmark clean
 
 site: .venv/.run
 	$(BIN)/perfsite build inputs/ -o site/
 
 test: lint browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+fuzz: .venv/.dev
+	HYPOTHESIS_PROFILE=long $(BIN)/pytest --numprocesses auto tests/readers/test_mutations.py tests/relate
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

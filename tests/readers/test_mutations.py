@@ -1,80 +1,135 @@
-"""Damaged files give a result or a clear failure, and whatever is read can be drawn."""
+"""A damaged file gives the right result, a partial one or a clear failure. `make fuzz` tries more."""
 
 import gzip
+import json
 from dataclasses import replace
 
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from perfsite.analysis.choice import Choice
-from perfsite.pipeline import reading, tasks
-from perfsite.readers.source import Source
-from perfsite.render.pages import model, recording
-from perfsite.schema import Model, Recording
-from support import gpu, scenes
+from perfsite.pipeline import reading, scan, tasks
+from perfsite.readers.formats import BY_KIND
+from perfsite.relate.comparison import compare
+from perfsite.relate.subject import Subject
+from perfsite.render.pages import comparison, model, recording
+from perfsite.schema import Input, Model, Recording
+from support.archives import tarred, zipped
 from support.data import ROOT
-from support.ort import Profile, floats, node
-from support.tensorrt import chain, layers_text, log_text, profile_text, summary_line, times_text
+from support.samples import JSON, SAMPLES, every_format
 
-LOOP = node(
-    "loop",
-    4,
-    "Loop",
-    body=[node("k", 9, provider="CUDA", inputs=floats(2), kernels=[("g", 5)])] * 2,
-)
-SAMPLES = {
-    "ort": Profile().runs(3, node("a", 5, inputs=floats(2)), LOOP).text().encode(),
-    "console": scenes.FILES["console.log"].encode(),
-    "layers": layers_text(chain("a", "b", "c")).encode(),
-    "layer times": profile_text([("a", 1), ("b", 2)]).encode(),
+PROFILE = SAMPLES["ort-profile"].encode()
+FILES = every_format() | {
     "engine": (ROOT / "inputs/synthetic-engine/layers.json").read_bytes(),
-    "times": times_text([1, 2, 3]).encode(),
-    "log": log_text(
-        "[I] Throughput: 5 qps",
-        summary_line("GPU Compute Time", 2),
-        "[I] Input binding for x with dimensions 1x2",
-        "[I] === Profile (200 iterations ) ===",
-        "[I] Time(ms) Avg.(ms) Time(%) Layer",
-        "[I] 2.00 1.00 33.3 a",
-    ).encode(),
-    "csv": b"op_type,dur,count\nConv,900,10\nRelu,100,5\n",
-    "trex": b'{"performance_summary": {"Throughput": 9.0, "GPU Compute Time": [1, 9, 3, 2, 4]}}',
-    "onnx": (ROOT / "inputs/encoder/before/model.onnx").read_bytes(),
-    "kineto": gpu.stepped([[(gpu.GEMM, 30), (gpu.RELU, 5)]] * 3).text().encode(),
-    "timeline": gpu.timeline("ABC", "AD").encode(),
-    "nsys trace": gpu.TRACE_CSV.encode(),
-    "nsys summary": gpu.SUMMARY_CSV.encode(),
-    "gzip": gzip.compress(scenes.decoding().text().encode(), mtime=0),
+    "model": (ROOT / "inputs/encoder/before/model.onnx").read_bytes(),
+    "gzip": gzip.compress(PROFILE, mtime=0),
+    "zip": zipped({"p.json": PROFILE}),
+    "tar": tarred({"p.json": PROFILE}, "w")[: len(PROFILE) + 2048],
+    "tar.gz": gzip.compress(tarred({"p.json": PROFILE}, "w"), mtime=0),
 }
+# The other formats are rows with no end mark, so a cut between two rows leaves a whole, shorter file.
+WITH_AN_END = [*JSON, "trtexec-log", "nsys-summary", "nsys-sqlite", "gzip", "zip", "tar", "tar.gz"]
 edits = st.lists(
     st.tuples(
         st.floats(0, 1),
         st.integers(0, 300),
-        st.sampled_from([b"", b"0", b"-", b"9e9", b'"', b"\xff", b"]", b"null"]),
+        st.sampled_from([b"", b"0", b"-", b"9e9", b"e999", b"NaN", b'"', b"\xff", b"]", b"null"]),
     ),
     min_size=1,
     max_size=4,
 )
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    """The statuses and the documents of a file, or of what an archive holds."""
+    path = tmp_path_factory.mktemp("mutations") / "p.json"
+
+    def run(content):
+        path.unlink(missing_ok=True)
+        path.write_bytes(content)
+        found = scan.scan([path], None, [], None)
+        verdicts, docs = list(found.passed_over), []
+        for file in (tasks.hashed(item.source()) for item in found.files):
+            item, known = (file, None) if isinstance(file, Input) else reading.fingerprint(file)
+            done = tasks.Done([item])
+            if known:
+                done = reading.run(tasks.Task((replace(file, kind=known.kind),), Choice()))
+            verdicts += done.verdicts
+            shape = {"onnx": Model, "op-counts": dict}.get(item.kind, Recording)
+            docs += [msgspec.json.decode(document, type=shape) for document in done.documents]
+        for verdict in verdicts:
+            assert verdict.status == "ok" or verdict.messages
+            assert "as a bug" not in " ".join(verdict.messages)
+        return {verdict.status for verdict in verdicts}, docs
+
+    return run
+
+
+def totals(docs):
+    return [
+        (
+            doc.latency_us,
+            doc.iterations.count,
+            [(node.time_us, node.executions) for node in doc.nodes],
+            [(device.kernels, device.busy_us) for device in doc.devices],
+        )
+        for doc in docs
+    ]
+
+
+def assert_right_or_flagged(read, sample, content):
+    statuses, docs = read(content)
+    assert statuses != {"ok"} or totals(docs) == totals(read(FILES[sample])[1])
+
+
+def test_every_format_has_a_sample(read):
+    assert BY_KIND.keys() <= FILES.keys()
+    assert [name for name, content in FILES.items() if read(content)[0] != {"ok"}] == []
+
+
+@pytest.mark.parametrize("sample", FILES)
 @given(edits=edits)
-def test_a_damaged_file_never_surprises_us(tmp_path_factory, sample, edits):
-    content = SAMPLES[sample]
+def test_whatever_is_read_can_be_drawn_and_compared(read, sample, edits):
+    content = FILES[sample]
     for place, length, patch in edits:
         at = int(place * len(content))
         content = content[:at] + patch + content[at + (length if length > 150 else length % 3) :]
-    (path := tmp_path_factory.getbasetemp() / "mutated").write_bytes(content)
-    source = Source("p.json", path)
-    item, file = reading.fingerprint(hashed := tasks.hashed(source))
-    done = (
-        reading.run(tasks.Task((replace(hashed, kind=file.kind),), Choice()))
-        if file
-        else tasks.Done([item])
-    )
-    assert "as a bug" not in " ".join(done.verdicts[0].messages)
-    for document in done.documents if file and file.kind != "op-counts" else ():
-        view, shape = (model, Model) if file.kind == "onnx" else (recording, Recording)
-        assert view.page("t", msgspec.json.decode(document, type=shape)).title == "t"
+    for doc in read(content)[1]:
+        if isinstance(doc, Model):
+            assert model.page("t", doc).title == "t"
+        elif isinstance(doc, Recording):
+            assert recording.page("t", doc).title == "t"
+            found = compare(Subject(["a"], read(FILES[sample])[1], "a"), Subject(["b"], [doc], "b"))
+            assert found.reason
+            assert comparison.page("t", found, None).title == "t"
+
+
+@pytest.mark.parametrize("sample", WITH_AN_END)
+@given(data=st.data())
+def test_a_cut_never_changes_a_total_in_silence(read, sample, data):
+    end = data.draw(st.integers(0, len(FILES[sample])))
+    assert_right_or_flagged(read, sample, FILES[sample][:end])
+
+
+@pytest.mark.parametrize("sample", JSON)
+@given(data=st.data(), patch=st.sampled_from([b"", b"x", b"\0", b"\n", b'"', b"]", b"}"]))
+def test_broken_json_never_changes_a_total_in_silence(read, sample, data, patch):
+    """Damage that leaves valid JSON, such as another digit, cannot be noticed."""
+    content = FILES[sample]
+    at = data.draw(st.sampled_from([i for i, byte in enumerate(content) if byte in b'{}[]":,']))
+    content = content[:at] + patch + content[at + 1 :]
+    with pytest.raises(json.JSONDecodeError):
+        json.loads(content.decode())
+        assume(False)
+    assert_right_or_flagged(read, sample, content)
+
+
+@pytest.mark.parametrize("sample", ["gzip", "zip", "tar.gz"])
+@given(data=st.data(), bit=st.integers(0, 7))
+def test_a_flipped_bit_never_gets_past_a_checksum(read, sample, data, bit):
+    content = bytearray(FILES[sample])
+    content[data.draw(st.integers(0, len(content) - 1))] ^= 1 << bit
+    assert_right_or_flagged(read, sample, bytes(content))

@@ -1,14 +1,14 @@
-"""One small synthetic file of every text format."""
+"""One small synthetic file of every format."""
 
 import json
 
-from support import gpu
+from support import gpu, models
 from support.ort import Profile, floats, gpu_line, node
 from support.tensorrt import chain, layers_text, log_text, profile_text, summary_line, times_text
 
 
 def samples(a="a", b="b"):
-    """`a` and `b` go wherever a format has a name."""
+    """The text formats. `a` and `b` go wherever one has a name."""
     loop = node(
         "loop",
         4,
@@ -47,6 +47,22 @@ def samples(a="a", b="b"):
         "nsys-summary": gpu.SUMMARY_CSV.replace("relu_kernel", cell),
         "op-counts": f"op_type,dur,count\nConv,900.5,10\n{cell},100,5\n",
     }
+
+
+def every_format(a="a", b="b"):
+    """As bytes, by kind."""
+    texts = samples(a, b)
+    logged = Profile().runs(3, node(a, 5, "Conv", "Js"), node(b, 5, "Relu", "Js")).text()
+    texts["ort-console"] = texts["webgpu-console"] + logged
+    export = gpu.export(
+        StringIds=gpu.strings(a, b),
+        KERNEL=[gpu.work(10 * n + 2, 10 * n + 8, n, demangledName=1 + n % 2) for n in range(1, 7)],
+        RUNTIME=[gpu.call(10 * n + 1, n) for n in range(1, 7)],
+        NVTX_EVENTS=[gpu.nvtx(10 + 20 * n, 29 + 20 * n, text=f"step {n} {b}") for n in range(3)],
+        TARGET_INFO_GPU=[{"id": 0, "name": b}],
+    )
+    binary = {"nsys-sqlite": export, "onnx": models.chain(["Relu", b], [a, b])}
+    return {kind: text.encode() for kind, text in texts.items()} | binary
 
 
 SAMPLES = samples()

@@ -23,6 +23,8 @@ T = TypeVar("T")
 _BEHIND = 64  # bytes kept between chunks so that a record's start is never split
 _NEXT_RECORD = re.compile(r"\s*,\s*(?=\{)")
 _FIRST_KEY = re.compile(rb'\s*\[\s*\{\s*"(\w{1,40})"\s*:')
+_RECORD_END = re.compile(r"\}\s*[,\]]")
+_ARRAY_END = re.compile(r'[\s,]*+[^\n"{}]*\](?:\s*[,}]|[ \t\r]*(?:\n(?!\s*")|$))')
 _EXTENT = json.JSONDecoder()
 
 
@@ -53,6 +55,7 @@ class Records(Generic[T]):
         self._one = msgspec.json.Decoder(record, strict=False)
         self._many = msgspec.json.Decoder(list[record], strict=False)  # type: ignore[valid-type]
         self._start = re.compile(rb'\{\s*"(%s)"\s*:' % "|".join(keys).encode())
+        self._key = re.compile(r'"({0})|({0})"\s*:'.format("|".join(keys)))
         self._repair = repair
         self._mixed = mixed
         self._in_array = False
@@ -79,20 +82,22 @@ class Records(Generic[T]):
             records, rest = self._salvage(text)
             unclosed = self._in_array and not _closes(rest)
             self.damage.cut_off = unclosed or (not records and not text.rstrip().endswith(b"]"))
-            self.damage.lost += not records and not self.damage.cut_off
+            self.damage.lost += not self.damage.cut_off and (not records or self._is_remnant(rest))
             yield records
 
     def _skip_to_first(self, text: bytes) -> tuple[bytes, bool]:
-        if (
-            first := _FIRST_KEY.match(text)
-        ) and not self._in_array:  # whatever order its keys are in
+        first = _FIRST_KEY.match(text)
+        if first and not self._in_array:  # whatever order its keys are in
             self._start = re.compile(self._start.pattern.replace(b'"(', b'"(%s|' % first[1], 1))
         match = self._start.search(text)
         if match is None:
             return text[-_BEHIND:], False
         if not self._mixed:
             self._start = re.compile(rb'\{\s*"(%s)"\s*:' % match[1])
-        self._in_array = _opens(text[: match.start()])
+        before = text[: match.start()]
+        self._in_array = _opens(before)
+        skipped = before.rpartition(b"[")[2] if self._in_array else before
+        self.damage.lost += self._is_remnant(skipped.decode(errors="replace"))
         return text[match.start() :], True
 
     def _starts(self, text: bytes, offset: int) -> list[int]:
@@ -113,10 +118,15 @@ class Records(Generic[T]):
             pass
         records: list[T] = []
         for start, end in pairwise([0, *self._starts(text, 1), len(text)]):
-            found, _ = self._salvage(text[start:end])
-            self.damage.lost += not found
+            found, rest = self._salvage(text[start:end])
+            self.damage.lost += not found or self._is_remnant(rest)
             records += found
         return records
+
+    def _is_remnant(self, between: str) -> bool:
+        """Whether text between records is one whose start is damaged, and not a log's own lines."""
+        key = None if _ARRAY_END.match(between) else self._key.search(between)
+        return bool(key and _RECORD_END.search(between, key.end()))
 
     def _salvage(self, piece: bytes) -> tuple[list[T], str]:
         """The records at the start of a piece, and the text after them."""

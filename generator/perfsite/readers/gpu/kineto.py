@@ -271,8 +271,10 @@ def _gaps(damage: Damage) -> Iterator[Gap]:
 
 def _repair(event: str) -> str:
     """Kineto escapes neither names nor arguments. Of the arguments, only a few numbers matter."""
-    return _ARGS.sub(
-        lambda match: match[1] + ",".join(_KEPT_ARG.findall(match[2])),
-        requote(event, _NAME),
-        count=1,
-    )
+
+    def kept(args: re.Match[str]) -> str:
+        numbers = ",".join(_KEPT_ARG.findall(args[2]))
+        loses_its_launch = "correlation" in args[2] and "correlation" not in numbers
+        return args[0] if loses_its_launch else args[1] + numbers
+
+    return _ARGS.sub(kept, requote(event, _NAME), count=1)

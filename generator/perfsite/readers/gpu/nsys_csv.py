@@ -16,7 +16,7 @@ _DEVICE = re.compile(r"(.*?)\s*\((\d{1,9})\)")
 
 
 def _names(columns: list[str]) -> list[str]:
-    return [column.partition("(")[0].strip() if "%" not in column else "" for column in columns]
+    return [column.partition("(")[0].strip() if "%" not in column else "%" for column in columns]
 
 
 def _is_trace(columns: list[str]) -> bool:
@@ -96,10 +96,11 @@ def read_trace(source: Source) -> list[Capture]:
 
 def read_summary(source: Source) -> list[Capture]:
     header = tables.find_header(source.head(), _is_summary)
-    report = _Report(source, header, "total time", "instances", "name")
+    report = _Report(source, header, "total time", "instances", "name", "%")
     unit = report.unit("total time")
     totals: dict[str, tuple[float, int]] = {}
-    for line, (total, instances, name) in report.rows:
+    stated = 0.0  # the least whole that the rows' percentages allow
+    for line, (total, instances, name, share) in report.rows:
         time_us, count = (
             report.time(total, line, unit),
             tables.number(instances, line, True),
@@ -108,6 +109,8 @@ def read_summary(source: Source) -> list[Capture]:
             raise InputError(
                 f"Line {line}: its time or count is impossible. Write the report again."
             )
+        if percent := re.match(r"\d{1,3}\b", share):  # some versions print no decimals
+            stated = max(stated, time_us * 100 / (int(percent[0]) + 1))
         before = totals.get(name, (0, 0))
         totals[name] = before[0] + time_us, before[1] + int(count)
         limits.check_nodes(len(totals))
@@ -116,4 +119,8 @@ def read_summary(source: Source) -> list[Capture]:
     times, counts = (np.array(column) for column in zip(*totals.values(), strict=True))
     averages = Averages(list(totals), None, times, np.full(len(times), np.nan), True, counts)
     graph = Graph([Node(name, None) for name in totals])
-    return [Capture(RUNTIME, graph, of_kernels=True, averages=averages, gaps=report.gaps())]
+    gaps = report.gaps()
+    if not gaps and times.sum() < stated:
+        cause = "Its percentages show that rows are missing, so totals are too low."
+        gaps.append(Gap("truncated", cause, "Write the whole report again."))
+    return [Capture(RUNTIME, graph, of_kernels=True, averages=averages, gaps=gaps)]

@@ -21,8 +21,11 @@ _NO_SHAPES = msgspec.Raw(b"")
 _NAME = re.compile(r'("name"\s*:\s*)"(.*?)"(?=\s*,\s*"args"\s*:)', re.DOTALL)
 _ARG_END = r'(?=\s*(?:,\s*"\w+"\s*:|\}\s*\}))'
 _TEXT_ARGS = [
-    re.compile(rf'("{key}"\s*:\s*)"?(.*?)"?{_ARG_END}', re.DOTALL)
-    for key in ("parent_name", "op_name", "shapes", "cache_key")
+    *(
+        re.compile(rf'("{key}"\s*:\s*)"?(.*?)"?{_ARG_END}', re.DOTALL)
+        for key in ("parent_name", "shapes", "cache_key")
+    ),
+    re.compile(rf'("op_name"\s*:\s*)"([^"]*)"{_ARG_END}'),  # a quote in an op type is damage
 ]
 _DANGLING_COMMA = re.compile(r"(?<=[}\[]),(?=\s*\])")
 
