@@ -1,7 +1,8 @@
 """Plain data that readers produce, the same for every runtime. Times are microseconds."""
 
 from perfsite.domain.benchmark import Benchmark, Phase, Queries
-from perfsite.domain.capture import Capture, Gap, InputError, Memory
+from perfsite.domain.capture import Capture, Memory
+from perfsite.domain.faults import Gap, InputError
 from perfsite.domain.fingerprint import Fingerprint, Outline, Role, Sample
 from perfsite.domain.graph import TENSOR, Graph, Layer, Node, Operands, Tensor
 from perfsite.domain.model import Model, OpCount, OpCounts, Shapes

@@ -1,25 +1,13 @@
-"""What a reader returns: a capture (all or part of a recording) or a model."""
+"""What a reader makes of a file that is all or part of a recording."""
 
 from dataclasses import dataclass, field
 
 from perfsite.domain.benchmark import Benchmark
+from perfsite.domain.faults import Gap
 from perfsite.domain.graph import Graph
 from perfsite.domain.source_map import SourceMap
 from perfsite.domain.timeline import Dispatches, Timeline
 from perfsite.domain.timings import Averages, Floats, Timings
-
-
-class InputError(Exception):
-    """A file cannot be used. The message gives the cause and the way out; callers add the path."""
-
-
-@dataclass(frozen=True, slots=True)
-class Gap:
-    """Something missing from a usable file. It makes the input partial and becomes a finding."""
-
-    rule: str
-    cause: str
-    remedy: str
 
 
 @dataclass(frozen=True, slots=True)

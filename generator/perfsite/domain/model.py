@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from perfsite.domain.faults import Gap
 from perfsite.domain.graph import Graph, Tensor
 
 Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
@@ -31,3 +32,4 @@ class OpCounts:
     """Executions that another tool has counted."""
 
     rows: list[OpCount]
+    gaps: list[Gap]

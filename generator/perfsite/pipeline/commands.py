@@ -10,6 +10,7 @@ from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError, Result
+from perfsite.pipeline.paths import real
 from perfsite.pipeline.schedule import Scheduler
 from perfsite.render import summary
 from perfsite.render.assets import Asset
@@ -39,7 +40,7 @@ def analyze(inputs: list[Path], folder: Path, options: Options) -> Result:
 
 def render(folders: list[Path], site: Path, options: Options) -> Result:
     for folder in folders:
-        if folder.resolve() == site.resolve() and (folder / data.INDEX).exists():
+        if real(folder) == real(site) and (folder / data.INDEX).exists():
             raise PerfsiteError(
                 f"{site}: it is the folder being read. Choose another output folder."
             )

@@ -1,6 +1,5 @@
 """A folder of intermediate JSON in memory: adding to it, loading it and merging several."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from perfsite.domain import InputError
 from perfsite.pipeline import naming, scan
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.output import MANIFEST
+from perfsite.pipeline.paths import absolute, real
 from perfsite.pipeline.tasks import Verdict, guarded
 from perfsite.readers.source import Source
 from perfsite.schema import FORMAT, Entry, Index, Model, OpCounts, Recording
@@ -71,7 +71,7 @@ def load(folders: Sequence[Path]) -> Data:
 
     Paths stay as they are unless two folders use one for different files. Then each folder's name leads.
     """
-    saved = list({(s := _located(given)).folder.resolve(): s for given in folders}.values())
+    saved = list({real((s := _located(given)).folder): s for given in folders}.values())
     found = [item.folder for item in saved]
     if not found:
         raise PerfsiteError("Name at least one folder of intermediate JSON.")
@@ -82,13 +82,13 @@ def load(folders: Sequence[Path]) -> Data:
         for part in parts
         for item in part.index.inputs
     )
-    places = [Path(os.path.abspath(folder)) for folder in found]  # noqa: PTH100
+    places = [absolute(folder) for folder in found]
     leads = [label.removesuffix("/data") + "/" if clash else "" for label in naming.labels(places)]
     title = next((part.index.title for part in parts if part.index.title), None)
     data = Data(Index(format=FORMAT, generator=parts[0].index.generator, title=title))
     for folder, part, lead in zip(found, parts, leads, strict=True):
         _merge_settings(data.index, part.index, lead)
-        merge(data, part, lead, naming.printable(folder.resolve().name))
+        merge(data, part, lead, naming.printable(real(folder).name))
     data.index.inputs = sorted(
         {i.path: i for i in data.index.inputs}.values(), key=lambda i: naming.natural(i.path)
     )
@@ -138,7 +138,7 @@ class _Saved:
 
     def read(self, name: str) -> bytes:
         path = self.folder / name.replace("\0", "")
-        inside = self.archived is not None or path.resolve().is_relative_to(self.folder.resolve())
+        inside = self.archived is not None or real(path).is_relative_to(real(self.folder))
         if not inside or Path(name).is_absolute() or ".." in Path(name).parts:
             raise PerfsiteError(f"{self.folder / INDEX}: {name} leads outside the folder.")
         with guarded(verdict := Verdict()):

@@ -10,6 +10,7 @@ from perfsite.pipeline.data import Data
 from perfsite.pipeline.gather import gather
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.paths import real
 from perfsite.pipeline.scan import Found, member_path, scan
 from perfsite.pipeline.schedule import Scheduler
 from perfsite.relate import pairs
@@ -21,7 +22,7 @@ def gathered(
     inputs: list[Path], folder: Path | None, options: Options, scheduler: Scheduler
 ) -> tuple[Data, Config, dict[Path, str]]:
     """What the inputs hold, their settings and each file's path. `folder` is the output."""
-    if folder and any(path.resolve() == folder.resolve() for path in inputs):
+    if folder and any(real(path) == real(folder) for path in inputs):
         raise PerfsiteError(
             f"{folder}: the output is one of the inputs. Choose another output folder."
         )
@@ -43,7 +44,7 @@ def gathered(
 def _place(file: Found) -> tuple[Path, str]:
     """Where a file is on disk, and the path that stands for that place among the inputs."""
     inner = member_path(file.member) if file.member else None
-    return file.location.resolve(), file.path.removesuffix(inner or "").rstrip("/")
+    return real(file.location), file.path.removesuffix(inner or "").rstrip("/")
 
 
 def apply(settings: Config, named: Data, options: Options) -> None:
@@ -118,7 +119,7 @@ def add_baseline(
     if (path := options.baseline) is None:
         return
     drop_external(content)
-    index, place = content.index, path.resolve()
+    index, place = content.index, real(path)
     inner = next(((f, name) for f, name in read.items() if f.is_relative_to(place)), None)
     declared = [tie for tie in index.ties if tie.candidates]
     if inner and not data.is_saved(path):

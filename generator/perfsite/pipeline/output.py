@@ -16,6 +16,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.paths import real
 
 MANIFEST = ".perfsite-manifest.json"
 _LOCK = ".perfsite-lock"
@@ -32,9 +33,7 @@ class Output:
         self._staging = folder / _STAGING
         self._staged: dict[str, Path | None] = {}  # None: it is in place already
         self._numbers = count()
-        self._is_inside = cache(
-            lambda inner: (folder / inner).resolve().is_relative_to(folder.resolve())
-        )
+        self._is_inside = cache(lambda inner: real(folder / inner).is_relative_to(real(folder)))
 
     def __len__(self) -> int:
         return len(self._staged)
@@ -57,7 +56,7 @@ class Output:
                 raise PerfsiteError(
                     f"{target.parent}: it is a link that leads out of the output folder."
                 )
-            if target.name in named and target.resolve() in inputs:
+            if target.name in named and real(target) in inputs:
                 raise PerfsiteError(f"{target}: it is an input. Choose another output folder.")
             if staged is None:
                 continue

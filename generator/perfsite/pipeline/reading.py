@@ -7,7 +7,7 @@ import msgspec
 
 from perfsite.analysis import model as model_analysis
 from perfsite.analysis import recording as recording_analysis
-from perfsite.domain import Capture, Fingerprint, Model, OpCounts, Outline, Role
+from perfsite.domain import Capture, Fingerprint, Gap, Model, OpCounts, Outline, Role
 from perfsite.link import source_map
 from perfsite.link.combine import combine
 from perfsite.pipeline.tasks import Done, File, Task, Verdict, guarded
@@ -64,15 +64,13 @@ def run(task: Task, decoded: Sequence[object] = ()) -> Done:
             content = _read(file, decoded if file is task.files[0] else ())
             if isinstance(content, Model):
                 done.documents.append(msgspec.json.encode(model_analysis.analyze(content)))
-                continue
-            if isinstance(content, OpCounts):
+            elif isinstance(content, OpCounts):
                 done.documents.append(msgspec.json.encode(model_analysis.counted(content)))
-                continue
-            gaps = [f"{gap.cause} {gap.remedy}" for capture in content for gap in capture.gaps]
-            remarks = [remark for capture in content for remark in capture.remarks]
-            verdict.status = "partial" if gaps else "ok"
-            verdict.messages = list(dict.fromkeys(gaps + remarks))
-            parts.append(content)
+                _report(verdict, content.gaps, [])
+            else:
+                gaps = [gap for capture in content for gap in capture.gaps]
+                _report(verdict, gaps, [line for capture in content for line in capture.remarks])
+                parts.append(content)
     if parts:
         first, *rest = parts[0]
         main = next(verdict for verdict in done.verdicts if verdict.status != "failed")
@@ -87,6 +85,11 @@ def run(task: Task, decoded: Sequence[object] = ()) -> Done:
             )
             done.labels = [doc.label for doc in documents]
     return done
+
+
+def _report(verdict: Verdict, gaps: list[Gap], remarks: list[str]) -> None:
+    verdict.status = "partial" if gaps else "ok"
+    verdict.messages = list(dict.fromkeys([*(f"{g.cause} {g.remedy}" for g in gaps), *remarks]))
 
 
 def _read(file: File, decoded: Sequence[object]) -> list[Capture] | Model | OpCounts:

@@ -16,6 +16,7 @@ from perfsite.domain import InputError
 from perfsite.pipeline import output
 from perfsite.pipeline.options import Progress
 from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.paths import real
 from perfsite.pipeline.tasks import Verdict, guarded
 from perfsite.readers.onnx import wire
 from perfsite.readers.source import Source
@@ -45,7 +46,7 @@ def record(
             "Recording needs onnxruntime. Install it, or perfsite with its record extra."
         )
     graph = _without_weights(model)
-    files = {} if model.resolve().parent == folder.resolve() else {"model.onnx": graph}
+    files = {} if real(model).parent == real(folder) else {"model.onnx": graph}
     earlier = _replaceable(folder, model, wanted.force)
     series, replies = uuid4().hex, []
     for number in range(1, wanted.repeats + 1):
@@ -84,9 +85,7 @@ def _replaceable(folder: Path, model: Path, force: bool) -> list[Path]:
     if folder.is_file():
         raise PerfsiteError(f"{folder}: it is a file. Choose another output folder.")
     found = [
-        p
-        for p in sorted(folder.glob("*"))
-        if _OURS.fullmatch(p.name) and p.resolve() != model.resolve()
+        p for p in sorted(folder.glob("*")) if _OURS.fullmatch(p.name) and real(p) != real(model)
     ]
     for path in found if not force else ():
         ours = False

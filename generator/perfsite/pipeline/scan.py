@@ -13,6 +13,7 @@ from perfsite.domain import InputError
 from perfsite.pipeline import naming
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.pipeline.output import MANIFEST
+from perfsite.pipeline.paths import absolute, real
 from perfsite.readers import archives, limits
 from perfsite.readers.archives import Member
 from perfsite.readers.source import Source
@@ -46,7 +47,7 @@ def scan(
     theme: Path | None,
     limit: int | None = None,
 ) -> Scan:
-    roots = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))  # noqa: PTH100
+    roots = list(dict.fromkeys(absolute(path) for path in inputs))
     if not roots:
         raise PerfsiteError("Name at least one input file or folder.")
     for given in inputs:
@@ -57,7 +58,7 @@ def scan(
     except ValueError as error:
         raise PerfsiteError(f"perfsite.toml: exclude: {error}") from error
     walker = _Walker(
-        excluded, output.resolve() if output else None, theme.resolve() if theme else None, limit
+        excluded, real(output) if output else None, real(theme) if theme else None, limit
     )
     result = Scan()
     for root, label in zip(roots, naming.labels(roots), strict=True):
@@ -90,16 +91,12 @@ class _Walker:
             try:
                 status = location.stat()
                 is_folder = stat.S_ISDIR(status.st_mode)
-                if (
-                    is_folder
-                    and inner
-                    and location.resolve() in (self.output, cache_folder().resolve())
-                ):
+                if is_folder and inner and real(location) in (self.output, real(cache_folder())):
                     continue
                 if reason := self._reason(location, path, inner, is_folder, entered):
                     yield _entry(path + "/" * is_folder, "skipped", reason)
                 elif is_folder:
-                    entered.add(location.resolve())
+                    entered.add(real(location))
                     for child in sorted(location.iterdir(), reverse=True):
                         name = "/".join(filter(None, (inner, naming.printable(child.name))))
                         (links if child.is_symlink() else pending).append((child, name))
@@ -154,13 +151,13 @@ class _Walker:
                 if f"/{inner}".rpartition("/")[2].startswith("._")
                 else None
             )
-        if (location / MANIFEST).exists() and location.resolve() != self.output:
+        if (location / MANIFEST).exists() and real(location) != self.output:
             return _OUR_OUTPUT
-        if location.resolve() in entered:
+        if real(location) in entered:
             return "It links to a folder that is already scanned."
         if inner and location.name.startswith("."):
             return "It is a hidden folder. Name it as an input to read it."
-        return "It is the theme folder." if inner and location.resolve() == self.theme else None
+        return "It is the theme folder." if inner and real(location) == self.theme else None
 
 
 def is_archive(path: Path) -> bool:

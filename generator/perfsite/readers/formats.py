@@ -13,7 +13,7 @@ from perfsite.readers.gpu import kineto, nsys_csv, nsys_sqlite, timeline_json
 from perfsite.readers.onnx import model as onnx_model
 from perfsite.readers.onnx import wire as onnx_wire
 from perfsite.readers.ort import profile as ort_profile
-from perfsite.readers.ort import webgpu
+from perfsite.readers.ort import timestamps, webgpu
 from perfsite.readers.source import Source
 from perfsite.readers.tensorrt import layers as trt_layers
 from perfsite.readers.tensorrt import log, times, torch_trace, trex
@@ -93,9 +93,9 @@ READERS = (
         "webgpu-timestamps",
         "WebGPU timestamps",
         Role.DISPATCHES,
-        webgpu.is_timestamps,
-        webgpu.read_timestamps,
-        webgpu.timestamps_outline,
+        timestamps.sniff,
+        timestamps.read,
+        timestamps.outline,
     ),
     Reader(
         "trt-layers",

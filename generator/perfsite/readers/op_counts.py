@@ -1,6 +1,6 @@
 """Reads ort_trace.py's *_summarized.csv (a row per op type) and *_verbose.csv (a row per call)."""
 
-from perfsite.domain import InputError, OpCount, OpCounts
+from perfsite.domain import Gap, InputError, OpCount, OpCounts
 from perfsite.readers import limits, tables
 from perfsite.readers.source import Source
 
@@ -29,6 +29,7 @@ def read(source: Source) -> OpCounts:
         source, header, [columns.index(c) if c in columns else None for c in _COLUMNS]
     )
     totals: dict[tuple[str | None, str], tuple[int, float | None]] = {}
+    untimed: list[int] = []
     for line, (name, op, count_text, time_text) in rows:
         if not op or not count_text or op.lower() == "total":
             continue
@@ -38,12 +39,10 @@ def read(source: Source) -> OpCounts:
                 f"Line {line} has a count that is no whole number. Correct or remove it."
             )
         calls, time_us = totals.get(key := (name if verbose else None, op), (0, None))
-        timed = any(map(str.isdecimal, time_text[:2]))  # not blank, n/a or #DIV/0!
-        if (
-            timed
-            and 0 <= (duration := tables.number(time_text, line, False, header.separator)) < 1e15
-        ):
+        if (duration := _time(time_text, line, header.separator)) is not None:
             time_us = (time_us or 0) + duration
+        elif count:
+            untimed.append(line)
         totals[key] = calls + int(count), time_us
         limits.check_nodes(len(totals))
     if rows.misfits:
@@ -53,4 +52,17 @@ def read(source: Source) -> OpCounts:
         )
     if not totals:
         raise InputError("It has no row with an op type and a count. Write it again.")
-    return OpCounts([OpCount(name, op, *sums) for (name, op), sums in totals.items()])
+    gaps = []
+    if untimed and any(time_us is not None for _, time_us in totals.values()):
+        cause = f"Line {untimed[0]} has no possible time, so only the file's counts are used."
+        gaps.append(Gap("damaged-events", cause, "Correct it, or write the file again."))
+    return OpCounts(
+        [OpCount(*key, calls, None if gaps else us) for key, (calls, us) in totals.items()], gaps
+    )
+
+
+def _time(text: str, line: int, separator: str) -> float | None:
+    if not any(map(str.isdecimal, text[:2])):  # blank, n/a or #DIV/0!
+        return None
+    time_us = tables.number(text, line, False, separator)
+    return time_us if 0 <= time_us < 1e15 else None

@@ -93,6 +93,7 @@ def _captures(sessions: list[events.Session], damage: Damage, log: webgpu.Log) -
     captures = [_capture(session, damage, session is sessions[-1]) for session in sessions]
     if log and len(captures) == 1 and captures[0].graph.nodes:
         captures[0].dispatches = log.dispatches()
+        captures[0].gaps += log.gaps()
     elif log:
         captures.append(log.capture())
         captures[-1].remarks.append("Its GPU lines cannot be tied to one session and stand apart.")

@@ -1,11 +1,10 @@
-"""GPU times from ONNX Runtime Web: console lines, `ondata` records and the timestamps file."""
+"""GPU times from ONNX Runtime Web, and the lines in which a browser's console shows them."""
 
 import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from perfsite.domain import (
@@ -14,7 +13,6 @@ from perfsite.domain import (
     Dispatches,
     Gap,
     Graph,
-    InputError,
     Node,
     Operands,
     Outline,
@@ -22,10 +20,8 @@ from perfsite.domain import (
     Timings,
 )
 from perfsite.readers import limits
-from perfsite.readers.columns import LONGEST_US, Codes, Table
-from perfsite.readers.json_records import Records
+from perfsite.readers.columns import Codes, Table
 from perfsite.readers.ort import naming, runs
-from perfsite.readers.source import Source
 
 RUNTIME = "onnxruntime"
 _LINE = re.compile(
@@ -36,7 +32,6 @@ _MARK = b"[profiling]"
 _LABEL = re.compile(r"\[(\w+)\] ?(.*)")
 _TENSOR = re.compile(r"(input|output)\[\d+\]: \[([\d,]{0,200})\] \| (\w+)")
 _DTYPES = {"float32": "float", "float64": "double"}
-_FLAT_OBJECT = re.compile(rb"\s*\[\s*(\{[^{}]*\})")
 
 
 class Log:
@@ -47,6 +42,7 @@ class Log:
         self._keys = Codes[tuple[str, str, str]]()
         self._programs = Codes[str]()
         self._operands: dict[int, Operands] = {}
+        self._lost = 0
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -74,12 +70,18 @@ class Log:
         self._scan(tail)
 
     def _scan(self, text: bytes) -> None:
+        self._lost += text.count(_MARK + b" kernel ")
         for match in _LINE.finditer(text):
+            self._lost -= 1
             key, program = _parse_key(match["key"].decode(errors="replace"))
             start = int(match["start"]) / 1000 if match["start"] else math.nan
             node = self.add(key, program, start, int(match["ns"]) / 1000)
             if node not in self._operands:
                 self._operands[node] = _parse_operands(match["tensors"].decode(errors="replace"))
+
+    def gaps(self) -> list[Gap]:
+        cause = f"{self._lost:,} of its GPU lines cannot be read, and are left out."
+        return [Gap("damaged-events", cause, "Save the console log again.")] * (self._lost > 0)
 
     def dispatches(self) -> Dispatches:
         launcher, program = (self._rows[name].astype(np.int64) for name in ("node", "program"))
@@ -109,6 +111,7 @@ class Log:
             graph=Graph([_node(op, name) for _, op, name in self._keys]),
             timings=Timings(iterations, calls, operands, basis="device", placed=placed),
             dispatches=work,
+            gaps=self.gaps(),
         )
 
 
@@ -147,60 +150,11 @@ def _parse_operands(text: str) -> Operands:
     return Operands(tuple(sides["input"]), tuple(sides["output"]))
 
 
-class _Row(msgspec.Struct, rename="camel", gc=False):
-    """A row of the timestamps file, or what the `ondata` callback receives."""
-
-    op: str = ""
-    name: str = ""
-    time: float | None = None
-    kernel_id: int | None = None
-    kernel_type: str = ""
-    kernel_name: str = ""
-    program_name: str = ""
-    start_time: float = math.nan
-    end_time: float = math.nan
-
-
 def is_console(head: bytes) -> bool:
     return _LINE.search(head) is not None
-
-
-def is_timestamps(head: bytes) -> bool:
-    if re.match(rb"\s*\[\s*\{", head) and b'"kernelName"' in head and b'"endTime"' in head:
-        return True
-    first = _FLAT_OBJECT.match(head)
-    keys = set(re.findall(rb'"(\w+)"\s*:', first[1])) if first else set()
-    return {b"name", b"time"} <= keys <= {b"op", b"name", b"time"}
-
-
-def read_timestamps(source: Source) -> list[Capture]:
-    keys = ("op", "name", "time", "version", "kernelId", "kernelType", "kernelName", "endTime")
-    records, log = Records(_Row, keys), Log()
-    for batch in records.batches(source.chunks()):
-        for row in batch:
-            duration = (row.end_time - row.start_time) / 1000 if row.time is None else row.time
-            if not 0 <= duration < LONGEST_US:
-                records.damage.lost += 1
-            elif row.name != "0" or duration:  # the file ends in a dummy row
-                key = (str(row.kernel_id), row.op or row.kernel_type, row.name or row.kernel_name)
-                log.add(key, row.program_name, row.start_time / 1000, duration)
-    if not log:
-        raise InputError(
-            "It holds no GPU timing. Set ort.env.webgpu.profiling = { mode: 'default' } "
-            "before the session is created, and record again."
-        )
-    capture = log.capture()
-    if records.damage.cut_off or records.damage.lost:
-        cause = "The GPU timings are cut off or have unreadable rows; the complete ones are used."
-        capture.gaps.append(Gap("truncated", cause, "Save the file again."))
-    return [capture]
 
 
 def outline(capture: Capture) -> Outline:
     return Outline(
         tuple(node.name for node in capture.graph.nodes if node.name)[: limits.NAME_SAMPLE]
     )
-
-
-def timestamps_outline(source: Source) -> Outline:
-    return outline(read_timestamps(source)[0])

@@ -8,7 +8,7 @@ from typing import Any
 from perfsite.domain import Benchmark, Capture, Gap, Graph, Outline, Phase, Role
 from perfsite.readers import limits
 from perfsite.readers.source import Source
-from perfsite.readers.tensorrt import RUNTIME, engine, log_layers, settings
+from perfsite.readers.tensorrt import RUNTIME, engine, log_layers, profile, settings
 
 _MARK = re.compile(
     rb"&&&& RUNNING TensorRT\.trtexec|\[I\] (GPU Compute|=== Profile \(\d+ iterations)"
@@ -105,7 +105,7 @@ class _Run:
             averages=averages,
             benchmark=self._measured(),
             facts=self._facts(),
-            gaps=list(self._gaps()),
+            gaps=[*self._gaps(), *(profile.untimed(averages) if averages else ())],
         )
 
     def _measured(self) -> Benchmark:

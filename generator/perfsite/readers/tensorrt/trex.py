@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from perfsite.domain import Benchmark, Capture, InputError, Outline, Role
+from perfsite.domain import Benchmark, Capture, Gap, InputError, Outline, Role
 from perfsite.readers import json_document
 from perfsite.readers.columns import LONGEST_US
 from perfsite.readers.source import Source
@@ -44,18 +44,19 @@ def read(source: Source) -> list[Capture]:
     benchmark = Benchmark(
         warmup_us=settings.warmup_us(values), throughput=_positive(values.get("Throughput"))
     )
+    gaps = []
     for key, phase in settings.PHASES.items():
-        numbers = values.get(key)
-        if (
-            isinstance(numbers, list)
-            and len(numbers) >= 4
-            and all(n == 0 or _positive(n) for n in numbers)
-        ):
-            names_given = _STATISTICS.get(len(numbers), _STATISTICS[4])
+        if not isinstance(numbers := values.get(key), list) or len(numbers) < 4:
+            continue
+        if all(number == 0 or _positive(number) for number in numbers):
+            labels = _STATISTICS.get(len(numbers), _STATISTICS[4])
             benchmark.summaries[phase] = {
-                name: ms * 1000 for name, ms in zip(names_given, numbers, strict=False)
+                label: ms * 1000 for label, ms in zip(labels, numbers, strict=False)
             }
-    return [Capture(runtime=RUNTIME, benchmark=benchmark, facts=settings.facts(values))]
+        else:
+            cause = f"Its {key} holds an impossible time, and is left out."
+            gaps.append(Gap("damaged-events", cause, "Run TREx's process_engine.py again."))
+    return [Capture(runtime=RUNTIME, benchmark=benchmark, facts=settings.facts(values), gaps=gaps)]
 
 
 def _positive(value: Any) -> float | None:
