@@ -17,9 +17,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["PERFSITE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["PERFSITE_NO_CACHE"] = (
-        "1"  # a test that changes a limit must not be handed an old result
-    )
+    # A test that changes a limit must not be handed an old result.
+    os.environ["PERFSITE_NO_CACHE"] = "1"
 
 
 @pytest.fixture(scope="session")

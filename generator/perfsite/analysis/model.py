@@ -18,9 +18,8 @@ def analyze(model: Model) -> schema.Model:
             stored.get(tensor.name) or 0 for tensor in source.operands.inputs
         )
         if not node.module and index in wiring.constant and wiring.after[index]:
-            node.module = described[
-                wiring.after[index][0]
-            ].module  # exporters leave constants unscoped
+            # Exporters leave constants unscoped.
+            node.module = described[wiring.after[index][0]].module
     sizes = [tensor.size for tensor in graph.constants]
     doc = schema.Model(
         nodes=[node for node in described if node.parent is None],

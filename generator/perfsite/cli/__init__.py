@@ -55,7 +55,6 @@ def _root(
 
 
 def main() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # starting its threads costs more than they give
+    # Starting its threads costs more than they give.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="perfsite")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from os.path import commonprefix
 from typing import NamedTuple
 
 
@@ -55,3 +56,10 @@ class Fingerprint:
     digest: str  # of the file's bytes
     size: int
     outline: Outline = Outline()
+
+    @property
+    def folder(self) -> tuple[str, ...]:
+        return tuple(self.path.split("/")[:-1])
+
+    def shared_folders(self, other: "Fingerprint") -> int:
+        return len(commonprefix([self.folder, other.folder]))

@@ -1,7 +1,7 @@
 """Walks a model's graph, in which each tensor has one writer."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from perfsite.domain.graph import Graph
@@ -9,14 +9,21 @@ from perfsite.domain.graph import Graph
 _NOT_CONSTANT = ("Random", "Bernoulli", "Multinomial", "If", "Loop", "Scan")
 
 
+def neighbours(
+    edges: Iterable[tuple[int, int]],
+) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    """For any node, those that it reads from, and those that read from it."""
+    before, after = defaultdict(list), defaultdict(list)
+    for writer, reader in edges:
+        before[reader].append(writer)
+        after[writer].append(reader)
+    return before, after
+
+
 class Wiring:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.nodes = graph, graph.nodes
-        self.before: dict[int, list[int]] = defaultdict(list)
-        self.after: dict[int, list[int]] = defaultdict(list)
-        for writer, reader in graph.edges:
-            self.before[reader].append(writer)
-            self.after[writer].append(reader)
+        self.before, self.after = neighbours(graph.edges)
 
     def op(self, index: int | None) -> str | None:
         return None if index is None else self.nodes[index].op

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from os.path import commonprefix
 from typing import TypeAlias, TypeVar
 
 from perfsite.domain import Fingerprint, Role
@@ -29,12 +28,12 @@ class Finder:
         self._by_content: dict[str, list[int]] = defaultdict(list)
         for index, group in enumerate(groups):
             main = group[0]
-            self._by_folder[_folder(main)].append(index)
+            self._by_folder[main.folder].append(index)
             for key in {*main.outline.sequences, *main.outline.names[:8]}:
                 self._by_content[key].append(index)
 
     def scores(self, file: Fingerprint) -> dict[int, Score]:
-        beside = self._by_folder.get(_folder(file), [])
+        beside = self._by_folder.get(file.folder, [])
         keys = (*file.outline.sequences, *file.outline.names[:1])
         alike = {index for key in keys for index in self._by_content.get(key, ())}
         if len(alike) > _MOST_CANDIDATES and alike.intersection(beside):
@@ -46,7 +45,7 @@ class Finder:
         return {index: score for index, score in found if score}
 
     def namesake(self, file: Fingerprint) -> str | None:
-        beside = (self._groups[index][0] for index in self._by_folder.get(_folder(file), ()))
+        beside = (self._groups[index][0] for index in self._by_folder.get(file.folder, ()))
         return next((main.path for main in beside if _stem(main.path) == _stem(file.path)), None)
 
 
@@ -58,7 +57,7 @@ def best(scores: Mapping[K, Score]) -> K | None:
 
 def _score(group: Sequence[Fingerprint], file: Fingerprint, only_one_here: bool) -> Score | None:
     main, outline = group[0], file.outline
-    together = _folder(main) == _folder(file)
+    together = main.folder == file.folder
     stems = [_stem(other.path) for other in group]
     same_stem = together and _stem(file.path) in stems
     mentioned = together and (
@@ -79,7 +78,7 @@ def _score(group: Sequence[Fingerprint], file: Fingerprint, only_one_here: bool)
         fits = mentioned or same_stem or (together and only_one_here and not _stem(file.path))
     if not fits:
         return None
-    shared = len(commonprefix([_folder(main), _folder(file)]))
+    shared = main.shared_folders(file)
     own = set(_stem(file.path))
     likeness = max(len(own & set(stem)) - len(own ^ set(stem)) for stem in stems)
     return together, mentioned, same_stem, shared, likeness
@@ -97,10 +96,6 @@ def _launches(main: Fingerprint, other: Fingerprint) -> bool:
     names = main.outline.names
     early = other.outline.names[: max(1, len(names) // 2)]
     return bool(names and early) and len(set(early) & set(names)) >= 0.9 * len(early)
-
-
-def _folder(file: Fingerprint) -> tuple[str, ...]:
-    return tuple(file.path.split("/")[:-1])
 
 
 def _name(file: Fingerprint) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import TypeAlias
 
 from perfsite.domain import Fingerprint, Outline, Sample
@@ -115,13 +114,8 @@ def _nearest(main: Fingerprint, models: Sequence[Copies]) -> tuple[Copies | None
 
 def _nearness(main: Fingerprint, model: Copies) -> tuple[int, int]:
     """Larger is nearer: the folders in common, then the fewest further ones."""
-    here = main.path.split("/")[:-1]
-    folders = [copy.path.split("/")[:-1] for copy in model]
-    return max(
-        (shared := len(commonprefix([here, folder])), shared - len(folder)) for folder in folders
-    )
+    return max((shared := main.shared_folders(copy), shared - len(copy.folder)) for copy in model)
 
 
 def _is_beside(main: Fingerprint, model: Copies) -> bool:
-    folder = main.path.rpartition("/")[0]
-    return any(copy.path.rpartition("/")[0] == folder for copy in model)
+    return any(copy.folder == main.folder for copy in model)

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
 
-from perfsite.pipeline import comparing, config, data, loading, output, pages, schedule
+from perfsite.pipeline import comparing, config, data, loading, output, pages, saved, schedule
 from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.options import Options
@@ -45,7 +45,7 @@ def render(folders: list[Path], site: Path, options: Options) -> Result:
                 f"{site}: it is the folder being read. Choose another output folder."
             )
     settings = config.load(config.locate(options.config, []))
-    loaded = data.load(folders)
+    loaded = saved.load(folders)
     loading.apply(settings, loaded, options)
     with schedule.started(options) as scheduler:
         library = pages.chart_library()

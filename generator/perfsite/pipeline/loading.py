@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from perfsite.pipeline import config, data, naming
+from perfsite.pipeline import config, data, naming, saved
 from perfsite.pipeline.config import Config
 from perfsite.pipeline.data import Data
 from perfsite.pipeline.gather import gather
@@ -87,14 +87,14 @@ def theme(settings: Config) -> Path | None:
 
 def side(path: Path, options: Options, scheduler: Scheduler) -> Data:
     """Raw inputs, or what an earlier site holds of its own."""
-    if not data.is_saved(path):
+    if not saved.is_saved(path):
         content = gathered([path], None, options, scheduler)[0]
     elif options.step is not None or options.device is not None:
         raise PerfsiteError(
             f"{path}: saved data holds one step of one device. Give --step and --device the raw trace."
         )
     else:
-        content = data.load([path])
+        content = saved.load([path])
         drop_external(content)
         apply(config.load(config.locate(options.config, [])), content, options)
     if not content.index.recordings:
@@ -122,7 +122,7 @@ def add_baseline(
     index, place = content.index, real(path)
     inner = next(((f, name) for f, name in read.items() if f.is_relative_to(place)), None)
     declared = [tie for tie in index.ties if tie.candidates]
-    if inner and not data.is_saved(path):
+    if inner and not saved.is_saved(path):
         depth = len(inner[0].parts) - len(place.parts)
         pattern = "/".join(inner[1].split("/")[: -depth or None]) or "."
     elif not path.exists():

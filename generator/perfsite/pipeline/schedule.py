@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from perfsite.pipeline import cache
+from perfsite.pipeline.cluster import Cluster
 from perfsite.pipeline.options import Options
-from perfsite.pipeline.outcome import PerfsiteError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,16 +38,16 @@ class Stage(Generic[T, R]):
 class Scheduler:
     """One for each command. Its workers are started when first needed."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, cluster: Cluster | None = None) -> None:
         self._options = options
         self._cache = cache.Cache(options.cache)
-        self._client: Any = None
+        self._cluster = cluster
         self._pool: Any = None
 
     @property
     def workers(self) -> int:
-        if self._client:
-            return max(1, sum(self._client.nthreads().values()))
+        if self._cluster:
+            return self._cluster.threads
         import loky
 
         return int(self._options.jobs or loky.cpu_count())
@@ -97,8 +97,8 @@ class Scheduler:
 
     def in_threads(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         """For work that lets go of the interpreter, such as hashing. A cluster does it itself."""
-        if self._client:
-            return list(self._client.gather(self._client.map(work, tasks, pure=False)))
+        if self._cluster:
+            return self._cluster.map(work, tasks)
         pool = ThreadPoolExecutor(min(self._options.jobs or os.cpu_count() or 1, 8))
         try:
             return list(pool.map(work, tasks))
@@ -110,8 +110,8 @@ class Scheduler:
         shareable = sum(costs.values()) - max(costs.values(), default=0)
         longest_first = {name: tasks[name] for name in sorted(tasks, key=lambda name: -costs[name])}
         worth = _WORTH_SENDING if self._pool else _WORTH_STARTING
-        if self._client:
-            yield from self._on_cluster(stage, longest_first)
+        if self._cluster:
+            yield from self._cluster.results(stage.work, longest_first, stage.on_death)
         elif len(tasks) > 1 and (self._options.jobs or shareable >= worth) and self.workers > 1:
             yield from self._in_workers(stage, longest_first)
         else:
@@ -157,58 +157,9 @@ class Scheduler:
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None
 
-    def _on_cluster(self, stage: Stage[T, R], tasks: dict[str, T]) -> Iterator[tuple[str, R]]:
-        from distributed import KilledWorker
-
-        futures = [
-            self._client.submit(_unpacked, stage.work, _Opaque(t), pure=False)
-            for t in tasks.values()
-        ]
-        for (name, task), future in zip(tasks.items(), futures, strict=True):
-            try:
-                yield name, future.result()
-            except KilledWorker:
-                yield name, stage.on_death(task)
-            future.release()
-
-    def connect(self, address: str, stack: ExitStack) -> None:
-        try:
-            from distributed import Client
-            from distributed.comm.addressing import resolve_address
-        except ImportError:
-            raise PerfsiteError(
-                "--scheduler needs Dask. Install perfsite with its dask extra."
-            ) from None
-        client: Any = Client
-        try:
-            resolve_address(address)
-            self._client = stack.enter_context(client(address, timeout=10, set_as_default=False))
-            self._client.wait_for_workers(1, timeout=60)
-            versions = set(self._client.run(cache.code_version).values())
-        except (OSError, ValueError, ImportError) as error:
-            raise PerfsiteError(
-                f"--scheduler {address}: no cluster with perfsite answers ({error})."
-            ) from error
-        if versions != {cache.code_version()}:
-            raise PerfsiteError(
-                f"--scheduler {address}: its workers have another version of perfsite, of Python or "
-                "of a library, and could give other results. Install the same there."
-            )
-
     def close(self) -> None:
         self.stop_workers()
         self._cache.trim()
-
-
-class _Opaque(Generic[T]):
-    """Dask looks into tuples, lists and dataclasses for tasks of its own."""
-
-    def __init__(self, task: T) -> None:
-        self.task = task
-
-
-def _unpacked(work: Callable[[T], R], wrapped: _Opaque[T]) -> R:
-    return work(wrapped.task)
 
 
 def _prepare_worker() -> None:
@@ -218,11 +169,10 @@ def _prepare_worker() -> None:
 
 @contextmanager
 def started(options: Options) -> Iterator[Scheduler]:
-    scheduler = Scheduler(options)
     with ExitStack() as stack:
+        address = options.scheduler
+        scheduler = Scheduler(options, Cluster(address, stack) if address else None)
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_GC_THRESHOLD)
         stack.callback(scheduler.close)
-        if options.scheduler:
-            scheduler.connect(options.scheduler, stack)
         yield scheduler

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from perfsite.relate import launches, subject
-from perfsite.schema import Model, Recording, has_device_times
+from perfsite.schema import Model, Recording, cost, has_device_times
 from perfsite.schema.relations import Brief
 
 _ALIGNED = 20_000  # launches that decide whether two timelines are alike
@@ -26,14 +26,14 @@ def of(doc: Recording) -> Brief:
 
     def rolled(name: str) -> dict[str, float]:
         rows = doc.rollups.get(name, [])
-        return {row.key or "": (row.device_us if on_device else row.time_us) or 0 for row in rows}
+        return {row.key or "": cost(row, on_device) for row in rows}
 
     by_class, precisions = rolled("class"), rolled("dtype")
     whole = sum(by_class.values())
     weights: dict[str, float] = {}
     for node in doc.nodes if doc.profiler != "kernels" else ():
         names = node.source_nodes or ([] if node.inserted else [node.id])
-        time = ((node.device_us if on_device else node.time_us) or 0) if whole else 1
+        time = cost(node, on_device) if whole else 1
         for name in names:
             weights[name] = weights.get(name, 0) + time / len(names)
     step = launches.of_kernels(doc) if doc.profiler == "kernels" else None

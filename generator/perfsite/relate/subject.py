@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perfsite.relate import launches
-from perfsite.schema import Model, Node, Recording, has_device_times
+from perfsite.schema import Model, Node, Recording, cost, has_device_times
 from perfsite.schema.comparison import Side
 
 Floats = NDArray[np.float64]
@@ -54,7 +54,7 @@ def times(subject: Subject, of_kernels: bool, on_device: bool) -> Times:
     for column, doc in enumerate(subject.docs):
         own = nodes_of(doc)
         rows = [place[node.id] for node in own]
-        by_process[rows, column] = [(n.device_us if on_device else n.time_us) or 0 for n in own]
+        by_process[rows, column] = [cost(n, on_device) for n in own]
         medians[rows, column] = [node.median_us or 0 for node in own]
         kept = doc.samples and (doc.samples.device_us if on_device else doc.samples.node_us)
         if kept and own is doc.nodes:

@@ -12,6 +12,11 @@ _PRECISIONS = {"float": "fp32", "float16": "fp16", "bfloat16": "bf16", "double":
 _COUNTER = re.compile(r"(?:^|(?<=[._]))\d+(?=$|\.)")
 
 
+def block_of(module: list[str]) -> list[str]:
+    """The module with repeats folded: layer.0 and layer.1 are both layer.*."""
+    return list(map(_folded, module))
+
+
 @lru_cache(maxsize=4096)
 def _folded(part: str) -> str:
     return _COUNTER.sub("*", part)
@@ -113,8 +118,7 @@ class Node(Struct, kw_only=True):
 
     @property
     def block(self) -> list[str]:
-        """The module with repeats folded: layer.0 and layer.1 are both layer.*."""
-        return list(map(_folded, self.module))
+        return block_of(self.module)
 
 
 class Kernel(Struct, kw_only=True):
@@ -172,6 +176,11 @@ def precision(dtype: str | None) -> str | None:
     if dtype and (narrow := re.match(r"float([48])e", dtype)):
         return f"fp{narrow[1]}"
     return _PRECISIONS.get(dtype or "", dtype)
+
+
+def cost(item: Node | Rollup, on_device: bool) -> float:
+    """Its GPU time or its host time, with 0 for one that is unknown."""
+    return (item.device_us if on_device else item.time_us) or 0
 
 
 def has_device_times(nodes: list[Node]) -> bool:

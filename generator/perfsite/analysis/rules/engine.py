@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 from perfsite.analysis.rules.stake import weigh
+from perfsite.domain.wiring import neighbours
 from perfsite.schema import Finding, Layer, Node, Recording, Tensor
 from perfsite.schema.units import duration, plural
 
@@ -182,7 +183,7 @@ def kgen_heavy(doc: Recording) -> Finding | None:
 
 def unfused_attention(doc: Recording) -> Finding | None:
     """A softmax that a product of two activations feeds, and whose result is multiplied again."""
-    before, after = _neighbours(doc)
+    before, after = neighbours(doc.edges)
 
     def products(start: int, links: dict[int, list[int]]) -> set[int]:
         near, found = {start}, set()
@@ -276,11 +277,3 @@ def _only_quantises(node: Node) -> bool:
 
 def _activations(node: Node) -> int:
     return sum(not tensor.constant for tensor in node.inputs)
-
-
-def _neighbours(doc: Recording) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-    before, after = defaultdict(list), defaultdict(list)
-    for source, target in doc.edges:
-        before[target].append(source)
-        after[source].append(target)
-    return before, after

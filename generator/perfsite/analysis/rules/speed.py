@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from perfsite.analysis.rules.stake import Stake, cost, total, weigh
+from perfsite.analysis.rules.stake import Stake, total, weigh
 from perfsite.domain.providers import is_accelerator
-from perfsite.schema import Finding, Node, Recording, has_device_times, main_class
+from perfsite.schema import Finding, Node, Recording, cost, has_device_times, main_class
 from perfsite.schema.units import duration, plural, shortened
 
 # By what the times measure: the limit in µs, the fewest calls, the least share, and the advice.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfsite.analysis import stats
-from perfsite.schema import Finding, Node, Recording, has_device_times
+from perfsite.schema import Finding, Node, Recording, cost, has_device_times
 from perfsite.schema.units import plural
 
 _WARNING_SHARE = 0.05
@@ -48,10 +48,6 @@ class Stake:
             time_us=self.time_us,
             share=self.share,
         )
-
-
-def cost(node: Node, on_device: bool) -> float:
-    return (node.device_us if on_device else node.time_us) or 0
 
 
 def total(doc: Recording, on_device: bool) -> float:

@@ -1,7 +1,6 @@
 """Gives each call of a model's own function a copy of its body, with names of its own."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto
 
@@ -10,7 +9,6 @@ from perfsite.readers import limits
 from perfsite.readers.onnx.protos import all_graphs, subgraphs, text
 
 BODY = "<function body>"
-Key: TypeAlias = tuple[str, str, str]
 _DEEPEST = 24
 
 

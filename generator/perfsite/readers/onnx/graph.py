@@ -33,9 +33,8 @@ def flatten(top: GraphProto, types: Mapping[str, Tensor]) -> Graph:
             node = _node(item, parent, constants, types, position)
             node.is_result = not results.isdisjoint(item.output)
             if parent is not None and (call := graph.nodes[parent]).is_call:
-                node.aliases += (
-                    f"_inlfunc_{call.op}_{node.name}",
-                )  # once ONNX Runtime has inlined it
+                # Its name once ONNX Runtime has inlined it.
+                node.aliases += (f"_inlfunc_{call.op}_{node.name}",)
             graph.nodes.append(node)
             position += item.op_type != "Constant"
             sources = dict.fromkeys(writers.get(text(name)) for name in item.input)

@@ -20,7 +20,6 @@ class Executed:
     graph: Graph
     timings: Timings
     rows: Ints  # the session's node row behind each call
-    inferred: bool  # the file has no run events
 
 
 def executed(session: Session, cut_off: bool) -> Executed:
@@ -64,7 +63,7 @@ def executed(session: Session, cut_off: bool) -> Executed:
     )
     operands = [_operands(operand_key) for operand_key in session.operand_keys]
     timings = Timings(iterations, calls, operands, placed=placed, ambiguous=ambiguous)
-    return Executed(graph, timings, order[kept], inferred=len(iterations) > len(session.runs))
+    return Executed(graph, timings, order[kept])
 
 
 def _runs(

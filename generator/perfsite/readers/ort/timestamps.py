@@ -11,7 +11,7 @@ from perfsite.readers.json_records import Records
 from perfsite.readers.ort import webgpu
 from perfsite.readers.source import Source
 
-_FLAT_OBJECT = re.compile(rb"\s*\[\s*(\{[^{}]*\})")
+_FLAT_OBJECT = re.compile(rb'\s*\[\s*(\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\})')
 
 
 class _Row(msgspec.Struct, rename="camel", gc=False):

@@ -52,9 +52,9 @@ def _entries(root: Any) -> tuple[list[Any], list[Any] | None]:
         more = f", and {len(faults) - 5} more" if len(faults) > 5 else ""
         raise InputError(f"{'; '.join(faults[:5])}{more}. Export it again with --exportLayerInfo.")
     bindings = root.get("I/O Tensors") or root.get("Bindings") if key else None
-    return entries, [b for b in bindings if isinstance(b, str | dict)] if isinstance(
-        bindings, list
-    ) else None
+    if not isinstance(bindings, list):
+        return entries, None
+    return entries, [item for item in bindings if isinstance(item, str | dict)]
 
 
 def _wrong_types(key: str, entries: list[Any]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfsite.render import charts, specs, words
 from perfsite.render.view import Chart, Column, Figure, Row, Table, table
-from perfsite.schema import Node
+from perfsite.schema import block_of
 from perfsite.schema.comparison import Comparison, Group
 from perfsite.schema.units import change, duration, fitting_unit, plural, shortened, signed
 
@@ -15,7 +15,7 @@ _BARS = 10
 
 
 def block(group: Group) -> str:
-    return "/".join(Node(id="", name="", op=None, module=group.module).block)
+    return "/".join(block_of(group.module))
 
 
 def _precisions(group: Group) -> str:

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from perfsite.render import words
 from perfsite.render.view import Figure
-from perfsite.schema import Node, Recording, Rollup, Stats, has_device_times
+from perfsite.schema import Node, Recording, Rollup, Stats, cost, has_device_times
 from perfsite.schema.units import duration, percent, plural, significant, size
 
 SHOWN_FINDINGS = 5
@@ -111,7 +111,7 @@ def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
     findings = 3 * min(SHOWN_FINDINGS, sum(finding.kind == "speed" for finding in doc.findings))
     spare = findings - (bars + 3)
     count = min(10, max(5, abs(spare) - 1)) if doc.time_basis != "launch" or on_device else 0
-    times = ((node, (node.device_us if on_device else node.time_us) or 0) for node in doc.nodes)
+    times = ((node, cost(node, on_device)) for node in doc.nodes)
     return [item for item in nlargest(count, times, key=lambda item: item[1]) if item[1]], spare > 0
 
 

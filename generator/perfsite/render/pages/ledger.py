@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from perfsite.render import words
 from perfsite.render.node_views import Detail, Subsets
 from perfsite.render.view import Column, Row, Table, table
-from perfsite.schema import Node, Recording, Source, has_device_times
+from perfsite.schema import Node, Recording, Source, cost, has_device_times
 
 _LISTED_OPS = 12
 
@@ -18,7 +18,7 @@ def ledger(doc: Recording, source: Source, href: str) -> tuple[Table, Subsets]:
         groups[_change(node, source)].append(node)
 
     def time_of(nodes: list[Node]) -> float:
-        return round(sum((node.device_us if on_device else node.time_us) or 0 for node in nodes), 3)
+        return round(sum(cost(node, on_device) for node in nodes), 3)
 
     whole = time_of(doc.nodes)
     rows, subsets = [], {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from perfsite.render import charts, words
 from perfsite.render.pages import family, headline
 from perfsite.render.view import Chart, Column, Page, Row, table
-from perfsite.schema import Entry, Finding, Index, Model, Recording, has_device_times
+from perfsite.schema import Entry, Finding, Index, Model, Recording, cost, has_device_times
 from perfsite.schema.relations import Relations, Unit
 from perfsite.schema.units import duration, fitting_unit, percent, shortened
 
@@ -76,9 +76,7 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
             Row(cells, href, search=" ".join(terms)), True, None, tuple(s[0] for s in stack)
         )
     on_device = has_device_times(doc.nodes)
-    stack = headline.stack(
-        {row.key or "": (row.device_us if on_device else row.time_us) or 0 for row in classes}
-    )
+    stack = headline.stack({row.key or "": cost(row, on_device) for row in classes})
     latency = doc.latency_us.median if doc.latency_us else None
     cells = [
         title,

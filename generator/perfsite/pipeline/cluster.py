@@ -1,0 +1,72 @@
+"""Runs tasks on a Dask cluster that sees the same files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Generic, TypeVar
+
+from perfsite.pipeline import cache
+from perfsite.pipeline.outcome import PerfsiteError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Cluster:
+    def __init__(self, address: str, stack: ExitStack) -> None:
+        """The connection lasts as long as the stack."""
+        try:
+            from distributed import Client
+            from distributed.comm.addressing import resolve_address
+        except ImportError:
+            raise PerfsiteError(
+                "--scheduler needs Dask. Install perfsite with its dask extra."
+            ) from None
+        client: Any = Client
+        try:
+            resolve_address(address)
+            self._client = stack.enter_context(client(address, timeout=10, set_as_default=False))
+            self._client.wait_for_workers(1, timeout=60)
+            versions = set(self._client.run(cache.code_version).values())
+        except (OSError, ValueError, ImportError) as error:
+            raise PerfsiteError(
+                f"--scheduler {address}: no cluster with perfsite answers ({error})."
+            ) from error
+        if versions != {cache.code_version()}:
+            raise PerfsiteError(
+                f"--scheduler {address}: its workers have another version of perfsite, of Python or "
+                "of a library, and could give other results. Install the same there."
+            )
+
+    @property
+    def threads(self) -> int:
+        return int(max(1, sum(self._client.nthreads().values())))
+
+    def map(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        return list(self._client.gather(self._client.map(work, tasks, pure=False)))
+
+    def results(
+        self, work: Callable[[T], R], tasks: dict[str, T], on_death: Callable[[T], R]
+    ) -> Iterator[tuple[str, R]]:
+        from distributed import KilledWorker
+
+        futures = [
+            self._client.submit(_unpacked, work, _Opaque(task), pure=False)
+            for task in tasks.values()
+        ]
+        for (name, task), future in zip(tasks.items(), futures, strict=True):
+            try:
+                yield name, future.result()
+            except KilledWorker:
+                yield name, on_death(task)
+            future.release()
+
+
+class _Opaque(Generic[T]):
+    """Dask looks into tuples, lists and dataclasses for tasks of its own."""
+
+    def __init__(self, task: T) -> None:
+        self.task = task
+
+
+def _unpacked(work: Callable[[T], R], wrapped: _Opaque[T]) -> R:
+    return work(wrapped.task)

@@ -1,0 +1,141 @@
+"""Loads the JSON that an earlier run saved, from a folder, a site or an archive of either."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from perfsite.domain import InputError
+from perfsite.pipeline import naming, scan
+from perfsite.pipeline.data import INDEX, SHAPES, Data, merge
+from perfsite.pipeline.outcome import PerfsiteError
+from perfsite.pipeline.output import MANIFEST
+from perfsite.pipeline.paths import absolute, real
+from perfsite.pipeline.tasks import Verdict, guarded
+from perfsite.readers.source import Source
+from perfsite.schema import FORMAT, Index
+
+T = TypeVar("T")
+
+
+class _Header(msgspec.Struct):
+    format: int
+    inputs: list[object] | None = None
+
+
+def load(folders: Sequence[Path]) -> Data:
+    """One or more data folders, or sites, as one. Comparisons are left to be made again.
+
+    Paths stay as they are unless two folders use one for different files. Then each folder's name leads.
+    """
+    saved = list({real((s := _located(given)).folder): s for given in folders}.values())
+    found = [item.folder for item in saved]
+    if not found:
+        raise PerfsiteError("Name at least one folder of intermediate JSON.")
+    parts = [_read(item) for item in saved]
+    digests: dict[str, str | None] = {}
+    clash = any(
+        digests.setdefault(item.path, item.sha256) != item.sha256
+        for part in parts
+        for item in part.index.inputs
+    )
+    places = [absolute(folder) for folder in found]
+    leads = [label.removesuffix("/data") + "/" if clash else "" for label in naming.labels(places)]
+    title = next((part.index.title for part in parts if part.index.title), None)
+    data = Data(Index(format=FORMAT, generator=parts[0].index.generator, title=title))
+    for folder, part, lead in zip(found, parts, leads, strict=True):
+        _merge_settings(data.index, part.index, lead)
+        merge(data, part, lead, naming.printable(real(folder).name))
+    data.index.inputs = sorted(
+        {i.path: i for i in data.index.inputs}.values(), key=lambda i: naming.natural(i.path)
+    )
+    data.index.notes = list({note.path: note for note in data.index.notes}.values())
+    for entries in (data.index.recordings, data.index.models, data.index.op_counts):
+        entries.sort(key=lambda entry: (entry.external, naming.natural(entry.id)))
+    return data
+
+
+def _merge_settings(index: Index, other: Index, lead: str) -> None:
+    replace = msgspec.structs.replace
+    index.inputs += [replace(item, path=lead + item.path) for item in other.inputs]
+    index.notes += [replace(note, path=lead + note.path) for note in other.notes]
+    index.peaks += [peaks for peaks in other.peaks if peaks not in index.peaks]
+    index.ties += [tie for tie in other.ties if tie not in index.ties]
+    index.budgets += [budget for budget in other.budgets if budget not in index.budgets]
+
+
+@dataclass(frozen=True, slots=True)
+class _Saved:
+    """A data folder, on disk or in an archive."""
+
+    folder: Path
+    archived: Mapping[str, Source] | None = None  # by their paths under it
+
+    def read(self, name: str) -> bytes:
+        path = self.folder / name.replace("\0", "")
+        inside = self.archived is not None or real(path).is_relative_to(real(self.folder))
+        if not inside or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise PerfsiteError(f"{self.folder / INDEX}: {name} leads outside the folder.")
+        with guarded(verdict := Verdict()):
+            if self.archived is None:
+                return path.read_bytes()
+            if name not in self.archived:
+                raise InputError("It is not in the archive.")
+            return b"".join(self.archived[name].chunks())
+        raise PerfsiteError(f"{path}: {verdict.messages[0]} Run perfsite analyze again.")
+
+
+def _read(saved: _Saved) -> Data:
+    path, content = saved.folder / INDEX, saved.read(INDEX)
+    if (found := _decode(path, content, _Header).format) != FORMAT:
+        raise PerfsiteError(
+            f"{path}: it has format {found}, and this version reads format {FORMAT}. Upgrade perfsite."
+        )
+    data = Data(_decode(path, content, Index))
+    for section, shape in SHAPES.items():
+        for entry in data.entries(section):
+            data.documents[entry.data] = saved.read(entry.data)
+            _decode(saved.folder / entry.data, data.documents[entry.data], shape)
+    return data
+
+
+def is_saved(given: Path) -> bool:
+    """Whether it is the output of build or analyze, and not raw inputs."""
+    try:
+        saved = _located(given)
+        return _decode(given, saved.read(INDEX), _Header).inputs is not None
+    except PerfsiteError:
+        return any((folder / MANIFEST).is_file() for folder in (given, given / "data"))
+
+
+def _located(given: Path) -> _Saved:
+    for folder in (given, given / "data", given.parent if given.name == INDEX else given):
+        if (folder / INDEX).is_file():
+            return _Saved(folder)
+    inside = scan.contents(given)
+    leads = [
+        name.removesuffix(INDEX)
+        for name in inside
+        if re.fullmatch(rf"([^/]+/)?(data/)?{INDEX}", name)
+    ]
+    if len(leads) == 1:
+        return _Saved(
+            given / leads[0],
+            {name.removeprefix(leads[0]): source for name, source in inside.items()},
+        )
+    raise PerfsiteError(
+        f"{given}: it holds no {INDEX}. Give render the output of perfsite analyze, "
+        "or use perfsite build for raw inputs."
+    )
+
+
+def _decode(path: Path, content: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(content, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise PerfsiteError(
+            f"{path}: it is damaged ({error}). Run perfsite analyze again."
+        ) from error
