@@ -29,6 +29,11 @@ CASES = {
         filler() + repeated(200, "/net/net.{}/G"),
         800,
     ),
+    "unquantised-products": (
+        [*filler(), node("q", 1500, "MatMulInteger"), node("x", 180, "MatMul", inputs=floats(2))],
+        [*filler(), node("q", 900, "MatMulInteger"), node("x", 180, "MatMul", inputs=floats(2))],
+        180,
+    ),
     "cpu-fallback": (
         [*filler(provider="QNN"), node("x", 400)],
         [*filler(provider="QNN"), SHAPE],

@@ -36,6 +36,14 @@ def test_each_member_of_a_family_is_compared_with_the_first_in_natural_order(bui
     }
 
 
+def test_a_damaged_recording_is_no_default_baseline(build):
+    found = build({"a.json": noisy(1).text()[:-50], "b.json": noisy(3), "c.json": SLOWER})
+    assert {candidate: baseline for candidate, (baseline, _) in found.items()} == {
+        "a.json": "b.json",
+        "c.json": "b.json",
+    }
+
+
 def test_the_baseline_comes_from_the_flag_else_from_the_settings(build, tmp_path):
     files = {
         "after.json": SLOWER,

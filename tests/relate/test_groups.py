@@ -1,11 +1,12 @@
 import json
+from itertools import pairwise
 
 import pytest
 
 import perfsite
 from support.data import ROOT, Data, write
 from support.ort import Profile, floats, node
-from support.tensorrt import engine_files, layer
+from support.tensorrt import engine_files, layer, tensor
 
 SAMPLES = ROOT / "inputs/encoder"
 
@@ -84,3 +85,24 @@ def test_a_saved_site_gives_the_same_result_as_raw_inputs(cli, tmp_path):
     raw = cli("compare", SAMPLES / "before", SAMPLES / "after", "--json").stdout
     assert cli("compare", "site", "data", "--json").stdout == raw
     assert json.loads(raw)["verdict"] == "regressed"
+
+
+def test_a_second_export_that_renumbers_its_nodes_pairs_by_size_and_not_by_chance(tmp_path):
+    def engine(first, widths):
+        layers = [
+            layer(
+                f"Conv_{first + n}", inputs=[tensor(f"t{n}", (1, a, 4, 4))],
+                outputs=[tensor(f"t{n + 1}", (1, b, 4, 4))], Kernel=[3, 3], OutMaps=b,
+            )
+            for n, (a, b) in enumerate(pairwise(widths))
+        ]  # fmt: skip
+        return engine_files(layers)
+
+    widths = [8, 16, 16, 16, 32, 64]
+    for name, files in {
+        "a": engine(0, widths), "b": engine(4, widths), "other": engine(20, [*widths[:4], 24, 48]),
+    }.items():  # fmt: skip
+        write(tmp_path / "in" / name, files)
+    [entry] = perfsite.build(tmp_path / "in", tmp_path / "site").comparisons
+    found = json.loads((tmp_path / "site/data" / entry.data).read_bytes())
+    assert list(sides(found)) == [(f"Conv_{n}", "|", f"Conv_{n + 4}") for n in range(5)]

@@ -32,6 +32,18 @@ def test_a_uniform_change_from_one_process_a_side_is_inconclusive(compare):
     assert "--repeats" in found["advice"]
 
 
+def test_faster_nodes_are_no_improvement_while_time_goes_elsewhere(compare):
+    waiting = noisy(2, slower={3: 0.5})
+    for event in waiting.events:
+        event["ts"] *= 2
+        event["dur"] *= 2 if event["name"] == "model_run" else 1
+    found = compare({"a": noisy(1), "b": waiting})
+    assert (found["verdict"], having(found, "improved")) == (
+        "inconclusive",
+        ["/net/layer.3/MatMul"],
+    )
+
+
 def test_a_slower_node_is_found_even_on_a_quieter_machine(compare):
     found = compare({"a": noisy(1, pace=1.5), "b": noisy(2, slower={3: 1.3})})
     assert (found["verdict"], having(found, "regressed")) == ("regressed", ["/net/layer.3/MatMul"])

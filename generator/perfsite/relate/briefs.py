@@ -1,15 +1,17 @@
 """The little about each recording that deciding what to compare needs."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 
 import msgspec
 
-from perfsite.relate import launches, subject
-from perfsite.schema import Model, Recording, cost, has_device_times
+from perfsite.relate import grouping, launches, subject
+from perfsite.schema import PRODUCT_CLASSES, Model, Recording, cost, has_device_times
 from perfsite.schema.relations import Brief
 
 _ALIGNED = 20_000  # launches that decide whether two timelines are alike
+_DAMAGE = ("truncated", "damaged-events", "failed-iteration", "run-failed")
 _LISTED_MODULES = 200
 
 
@@ -36,6 +38,7 @@ def of(doc: Recording) -> Brief:
         time = cost(node, on_device) if whole else 1
         for name in names:
             weights[name] = weights.get(name, 0) + time / len(names)
+    products = (node for node in doc.nodes if node.op_class in PRODUCT_CLASSES)
     step = launches.of_kernels(doc) if doc.profiler == "kernels" else None
     if step:
         step = msgspec.structs.replace(
@@ -50,6 +53,7 @@ def of(doc: Recording) -> Brief:
         noun=doc.noun,
         graph=hashlib.sha256(msgspec.json.encode([doc.runtime, doc.rank, outline])).hexdigest(),
         series=doc.series,
+        damaged=any(finding.rule in _DAMAGE for finding in doc.findings),
         latency=doc.latency_us,
         unprofiled=doc.unprofiled_latency_us,
         nodes_us=round(whole, 3) if whole and doc.time_basis != "total" else None,
@@ -58,6 +62,7 @@ def of(doc: Recording) -> Brief:
         by_class=by_class,
         by_module=dict(list(rolled("block").items())[:_LISTED_MODULES]),
         weights=weights,
+        products=dict(Counter(filter(None, map(grouping.likeness, products)))),
         step=step,
         rank=doc.rank,
         world_size=doc.world_size,

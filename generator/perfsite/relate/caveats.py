@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from perfsite.schema import Recording
-from perfsite.schema.comparison import Comparison
+from perfsite.schema.comparison import Comparison, Group
 from perfsite.schema.units import percent
 
 _LEAST_MATCHED = 0.8
@@ -52,9 +52,11 @@ def listed(doc: Comparison, docs: tuple[Recording, Recording]) -> Iterator[str]:
             == 2
         ):
             yield f"{key}: {values[0]} against {values[1]}."
-    if doc.noun != "kernel" and 0 < (share := _matched(doc)) < _LEAST_MATCHED:
+    # A runtime or a quantiser adds copies and conversions to what is still one model.
+    working = [group for group in doc.groups if group.op_class not in ("movement", "convert")]
+    if doc.noun != "kernel" and 0 < (share := _matched(working)) < _LEAST_MATCHED:
         yield (
-            f"Only {percent(share)} of one side's time has a counterpart. "
+            f"Only {percent(share)} of one side's computing has a counterpart. "
             "If they are one model, add its ONNX file to tie more."
         )
 
@@ -72,17 +74,11 @@ def _other_shapes(docs: tuple[Recording, Recording]) -> str | None:
     return None
 
 
-def _matched(doc: Comparison) -> float:
+def _matched(groups: list[Group]) -> float:
     """The smaller of the two sides' shares of time in groups that both have."""
-    both = [g for g in doc.groups if g.baseline.nodes and g.candidate.nodes]
-    times = (
-        np.array([[g.baseline_us or 0, g.candidate_us or 0] for g in both])
-        .reshape(-1, 2)
-        .sum(axis=0)
-    )
-    return float(
-        np.min(times / np.maximum([doc.baseline.nodes_us or 0, doc.candidate.nodes_us or 0], 1e-9))
-    )
+    times = np.array([[g.baseline_us or 0, g.candidate_us or 0] for g in groups]).reshape(-1, 2)
+    both = np.array([bool(g.baseline.nodes and g.candidate.nodes) for g in groups], np.bool_)
+    return float(np.min(times[both].sum(axis=0) / np.maximum(times.sum(axis=0), 1e-9)))
 
 
 def obstacle(doc: Comparison, docs: tuple[Recording, Recording]) -> str | None:
@@ -96,6 +92,6 @@ def obstacle(doc: Comparison, docs: tuple[Recording, Recording]) -> str | None:
             return f"The {name} has no steps or count of runs, so the two need not cover the same work."
     if None not in (docs[0].rank, docs[1].rank) and docs[0].rank != docs[1].rank:
         return "They are different ranks, which need not do the same work."
-    if doc.baseline.nodes_us and doc.candidate.nodes_us and not _matched(doc):
+    if doc.baseline.nodes_us and doc.candidate.nodes_us and not _matched(doc.groups):
         return f"They have no {doc.noun} in common."
     return None

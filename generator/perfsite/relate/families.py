@@ -1,17 +1,18 @@
 """Finds the recordings of one model, and the timelines whose steps mostly align."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from heapq import nlargest
 
 from perfsite.relate import alignment, launches
 from perfsite.relate.briefs import Vocabulary
 from perfsite.schema.comparison import Launches
-from perfsite.schema.relations import Unit
+from perfsite.schema.relations import Brief, Unit
 
 _LEAST_TIME = 0.6  # of each side, in nodes whose source the other has
 _LEAST_WORDS = 0.4  # of the smaller model's names
 _MOST_GROWTH = 1.25  # in parameters
+_LEAST_PRODUCTS, _FEWEST_SIZES = 0.9, 4
 _LEAST_ALIGNED = 0.8
 _FEWEST_BY_CLASS = 20  # launches; shorter steps align by chance
 _PROBES = 12
@@ -34,13 +35,14 @@ def find(units: Sequence[Unit], models: Mapping[str, Vocabulary]) -> list[list[U
         else:
             probes = nlargest(_PROBES, brief.weights, key=brief.weights.__getitem__)
             probes += sorted(model.words)[:: len(model.words) // (8 * _PROBES) + 1] if model else []
+            probes += list(brief.products)[:_PROBES]
             near = {id(family): family for word in probes for family in by_word.get(word, ())}
             scored = [(_kinship(family[0], unit, models), family) for family in near.values()]
         score, family = max(scored, key=lambda item: item[0], default=(0, []))
         if not score:
             families.append(family := [])
             timelines += [family] * (brief.noun == "kernel")
-            for word in {*brief.weights, *(model.words if model else ())}:
+            for word in {*brief.weights, *brief.products, *(model.words if model else ())}:
                 by_word[word].append(family)
         family.append(unit)
         by_graph[brief.graph, unit.entries[0].model] = family
@@ -55,7 +57,16 @@ def _kinship(one: Unit, other: Unit, models: Mapping[str, Vocabulary]) -> float:
         shared = len(a.words & b.words) / max(1, min(len(a.words), len(b.words)))
         return shared if shared >= _LEAST_WORDS and large <= _MOST_GROWTH * small + 1000 else 0
     share = min(_known(one, other, b), _known(other, one, a))
-    return share if share >= _LEAST_TIME else 0
+    return share if share >= _LEAST_TIME else _same_products(one.brief, other.brief)
+
+
+def _same_products(one: Brief, other: Brief) -> float:
+    """A second export can rename every node. It counts for less than any tie by name."""
+    a, b = Counter(one.products), Counter(other.products)
+    if min(len(a), len(b)) < _FEWEST_SIZES:
+        return 0
+    share = (a & b).total() / (a | b).total()
+    return share * _LEAST_WORDS if share >= _LEAST_PRODUCTS else 0
 
 
 def _known(unit: Unit, other: Unit, model: Vocabulary | None) -> float:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from perfsite.relate import counterparts, sets
 from perfsite.relate.subject import Subject
-from perfsite.schema import Node
+from perfsite.schema import PRODUCT_CLASSES, Node
 
 _STORED = re.compile(r"(^|/)Constant(_\d+)?(_output_\d+)?$|[._](weight|bias)$")
+_NUMBERED = re.compile(r"[A-Za-z]+_\d+")
 _MOST_EDGES = 200_000
 
 
@@ -59,8 +60,11 @@ def by_source(
     ]
     split, every = len(nodes[0]), [*nodes[0], *nodes[1]]
     guessed = not (one and other)
-    for own, node in zip(keys, every, strict=True) if guessed else ():
-        own.append(("node", node.id, node.op))
+    accidents = _accidents(nodes) if guessed else set()
+    for at, node in enumerate(every if guessed else ()):
+        keys[at] = [(at < split, key) if key in accidents else key for key in keys[at]]
+        if accidents.isdisjoint((node.id, *node.source_nodes)):
+            keys[at].append(("node", node.id, node.op))
     cells = []
     for members in sets.connected(keys):
         sides = [m for m in members if m < split], [m - split for m in members if m >= split]
@@ -70,16 +74,35 @@ def by_source(
     return _with_twins(cells, nodes) if guessed else cells
 
 
+def _accidents(nodes: tuple[list[Node], list[Node]]) -> set[str]:
+    """The names that two exports share by chance, if each has numbered its nodes anew."""
+    one, other = (
+        {name for node in side for name in node.source_nodes if _NUMBERED.fullmatch(name)}
+        for side in nodes
+    )
+    return one & other if 2 * len(one & other) < min(len(one), len(other)) else set()
+
+
+def likeness(node: Node) -> str | None:
+    """What it does, whatever it is called. A product stays the same with others fused into it."""
+    inputs, outputs = ([tensor.dims for tensor in side] for side in (node.inputs, node.outputs))
+    if not node.op or not any(inputs):
+        return None
+    if node.op_class in PRODUCT_CLASSES:
+        return f"{node.op_class} {inputs[0]} {(node.layer and node.macs) or outputs[:1]}"
+    return f"{node.kind} {inputs} {outputs}"
+
+
 def _with_twins(cells: list[Cell], nodes: tuple[list[Node], list[Node]]) -> list[Cell]:
-    """With no model to go by, a fusion's name can be a mere counter. Lone nodes of one op and shape
+    """With no model to go by, a fusion's name can be a mere counter. Lone nodes that are alike
     pair in order, if both sides have as many."""
     lone: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for at, cell in enumerate(cells):
         if not cell.label and sum(map(len, cell.sides)) == 1:
             side = int(not cell.sides[0])
             node = nodes[side][cell.sides[side][0]]
-            if node.op and node.inputs:
-                lone[node.op, *(tensor.dims for tensor in node.inputs)][side].append(at)
+            if key := likeness(node):
+                lone[key][side].append(at)
     twins = {
         a: b
         for own, theirs in lone.values()

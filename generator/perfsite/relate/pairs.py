@@ -114,9 +114,10 @@ def plan(index: Index, briefs: Mapping[str, Brief], models: Mapping[str, Vocabul
         baselines = [unit for unit in family if unit.id in liked]
         if not baselines and len(references) == 1 and family[0].brief.noun == "kernel":
             baselines = references
+        baselines = baselines or _job(min(family, key=lambda unit: unit.brief.damaged), family)
         for unit in family:
             if unit.id not in chosen and unit.id not in liked:
-                chosen[unit.id] = _nearest(unit, baselines or _job(family[0], family))
+                chosen[unit.id] = _nearest(unit, baselines)
     if len(preferred) == 1 and len(ordered) == 2:  # nothing else can be meant
         chosen.setdefault(ordered[1].id, preferred[0])
     result.pairs = [(chosen[u.id], u) for u in own if u.id in chosen and chosen[u.id] is not u]

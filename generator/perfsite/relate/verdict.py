@@ -53,6 +53,9 @@ def judge(doc: Comparison, a: Figures, b: Figures, work: Sequence[Hashable]) -> 
         doc.reason = f"{said}, more than a busy machine explains."
     elif by is None or not _decided_by_groups(doc, float(a.typical.sum())):
         _leave_open(doc, said, moved, min(counts) > 1, (a.solid, b.solid))
+    elif doc.verdict == "improved" and 1 + moved > evidence.LEAST_CHANGE * max(by.factor, 1):
+        doc.verdict, doc.change = "inconclusive", None
+        doc.reason = f"{said}, more than drift explains, although {doc.reason}"
 
 
 def _beyond_drift(moved: float) -> bool:

@@ -63,7 +63,7 @@ def bars(axis: str, paired: bool = False) -> Spec:
         x=alt.X(
             "value:Q",
             title=axis,
-            axis=alt.Axis(format=_NUMBER, tickCount=5, grid=False),
+            axis=alt.Axis(format=_NUMBER, tickCount=5, grid=False, labelSeparation=12),
             scale=alt.Scale(nice=False),
         ),
     )
@@ -214,7 +214,7 @@ def along(axis: str, x_axis: str | None, margin: int, stepped: bool) -> Spec:
         strokeJoin="round",
         interpolate="step-after" if stepped else "linear",
     )
-    points = base.mark_point(clip=True, strokeWidth=1.25, opacity=1, size=34).encode(
+    points = base.mark_point(clip=True, strokeWidth=1.25, opacity=1, size=34, aria=False).encode(
         stroke=alt.Stroke("color:N", scale=None),
         fill=alt.Fill("fill:N", scale=None),
         shape=alt.Shape("symbol:N", scale=None),

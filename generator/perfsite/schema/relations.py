@@ -16,6 +16,7 @@ class Brief:
     noun: str
     graph: str  # a digest of its nodes and their shapes, which repeats share
     series: str | None
+    damaged: bool  # it is cut off, or some of it failed
     latency: Stats | None
     unprofiled: Stats | None
     nodes_us: float | None  # per iteration
@@ -24,6 +25,7 @@ class Brief:
     by_class: dict[str, float]
     by_module: dict[str, float]
     weights: dict[str, float]  # each source name's share of the time
+    products: dict[str, int]  # how many it has of each size
     step: Launches | None  # of a kernel trace: the first launches, without times
     rank: int | None
     world_size: int | None

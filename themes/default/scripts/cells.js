@@ -52,7 +52,7 @@ function nameCell(text, row, marked) {
   const cut = letters.length > TAIL + 6 ? letters.length - TAIL : letters.length;
   return h(
     row.href ? "a" : "span",
-    { class: "cut", href: row.href, title: text, "aria-label": row.href && text },
+    { class: "cut", href: row.href, title: text },
     marked && row.cls && swatch(`class-${row.cls}`),
     h("span", { class: "head" }, letters.slice(0, cut).join("")),
     h("span", { class: "tail" }, letters.slice(cut).join("")),

@@ -18,6 +18,7 @@ _RECORDING_RULES = (
     speed.hot_spot,
     speed.hot_op,
     speed.hot_module,
+    speed.unquantised_products,
     speed.opaque_subgraph,
     speed.cpu_fallback,
     speed.memcpy_op,
@@ -67,6 +68,7 @@ _KERNEL_RULES = (
     speed.hot_spot,
     speed.tiny_nodes,
 )
+_GENERAL = ("hot-op", "reformat-overhead")  # left out if another finding has the very same nodes
 _RULES = {
     "calls": _RECORDING_RULES,
     "layers": (*_RECORDING_RULES, *_ENGINE_RULES),
@@ -78,6 +80,10 @@ def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Findin
     """By time at stake. Those with none follow, warnings first."""
     findings = [caveats.from_gap(gap) for gap in {g.rule: g for g in capture.gaps}.values()]
     findings += filter(None, (rule(doc) for rule in _RULES[doc.profiler]))
+    explained = {frozenset(f.nodes) for f in findings if f.rule not in _GENERAL}
+    findings = [
+        f for f in findings if f.rule not in _GENERAL or frozenset(f.nodes) not in explained
+    ]
     return sorted(
         findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")
     )

@@ -5,7 +5,15 @@ from collections.abc import Callable
 
 from perfsite.analysis.rules.stake import Stake, total, weigh
 from perfsite.domain.providers import is_accelerator
-from perfsite.schema import Finding, Node, Recording, cost, has_device_times, main_class
+from perfsite.schema import (
+    PRODUCT_CLASSES,
+    Finding,
+    Node,
+    Recording,
+    cost,
+    has_device_times,
+    main_class,
+)
 from perfsite.schema.units import duration, plural, shortened
 
 # By what the times measure: the limit in µs, the fewest calls, the least share, and the advice.
@@ -14,12 +22,14 @@ _TINY = {
     "device": (5, 20, 0.2, "Launch them as one captured graph, or use a larger batch."),
 }
 _FEWEST_TO_RANK = 8  # among fewer nodes, one is bound to look hot
+_NOTHING_LEFT = "Unless another finding applies, gains need smaller layers or inputs."
+_NARROW, _WIDE = ("int8", "uint8", "fp8"), ("fp32", "tf32", "fp16", "bf16")
 _LAYOUT_OPS = ("Transpose", "ReorderInput", "ReorderOutput")
 _CLASS_ADVICE = {
     "attention": "Try a lower precision, or a shorter sequence.",
     "movement": "It computes nothing. Look for a layout or an export that needs less of it.",
-    "elementwise": "Such ops are bound by memory; check that graph optimisation is on so they fuse.",
-    "norm": "Try another graph optimisation level; the fused kernel is not always the faster one.",
+    "elementwise": "Such work is bound by memory; look for why it is not fused with its neighbours.",
+    "norm": "Try it fused and unfused; the fused kernel is not always the faster one.",
     "convert": "Keep neighbouring nodes in one precision.",
     "control": "This is the loop's own overhead. Unroll it, or do more work in each pass.",
 }
@@ -50,7 +60,7 @@ def hot_op(doc: Recording) -> Finding | None:
     op, hot = _largest(doc, lambda node: node.kind if _has_own_work(node) else None)
     if not _can_rank(doc) or not hot.reaches(0.25) or len(hot.nodes) < 2:
         return None
-    if (spot := hot_spot(doc)) and set(spot.nodes) == {node.id for node in hot.nodes}:
+    if _advice(hot.nodes) == _NOTHING_LEFT:  # the chart of time by op says the rest
         return None
     precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
     detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
@@ -72,6 +82,21 @@ def hot_module(doc: Recording) -> Finding | None:
     detail = f"{hot.count} directly in it, over {repeats:,} repeats."
     advice = "One change to this module's code pays off in every repeat."
     return hot.finding("hot-module", f"Costliest module: {block}", detail, advice, "info")
+
+
+def unquantised_products(doc: Recording) -> Finding | None:
+    """What quantisation left, in a model that it has mostly been applied to."""
+    done = weigh(doc, lambda node: node.op_class in PRODUCT_CLASSES and node.dtype in _NARROW)
+    left = weigh(doc, lambda node: node.op_class in PRODUCT_CLASSES and node.dtype in _WIDE)
+    if not _can_rank(doc) or not done.reaches(0.2) or not left.reaches(0.03):
+        return None
+    precisions = " and ".join(sorted({node.dtype or "" for node in left.nodes}))
+    return left.finding(
+        "unquantised-products",
+        f"Products left in {precisions}: {left.count}",
+        f"The slowest is {shortened(left.nodes[0].name)}.",
+        "Quantise them too, if accuracy allows. A product of two activations needs calibration.",
+    )
 
 
 def opaque_subgraph(doc: Recording) -> Finding | None:
@@ -236,4 +261,4 @@ def _advice(nodes: list[Node]) -> str:
         return "Try fp16 or int8."
     if slowest.dtype in ("fp16", "bf16"):
         return "Try 8-bit quantisation, or smaller layers or inputs."
-    return "Unless another finding applies, gains need smaller layers or inputs."
+    return _NOTHING_LEFT

@@ -4,7 +4,7 @@ from perfsite.schema import Node, Tensor, precision
 from perfsite.schema.units import plural, shortened, size
 
 _NAME_CHARS = 32
-_KIND_CHARS, _KIND_CHARS_BESIDE_A_TIME = 26, 18
+_KIND_CHARS, _KIND_CHARS_BESIDE_A_TIME = 26, 16
 
 
 def tensor(item: Tensor) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from os.path import commonprefix
 from typing import Any
 
 from perfsite.render import charts, specs, words
@@ -113,9 +114,10 @@ def groups_waterfall(doc: Comparison) -> tuple[Chart, dict[str, tuple[str, list[
         else:
             quiet.append(group)
     ranked = sorted(pools.items(), key=lambda item: -abs(_sum(item[1])))
+    names = _without_common_scope([_pool_name(groups) for _, groups in ranked[:_STEPS]])
     named = [
-        (_pool_name(groups), groups, "" if real or doc.drift is None else "idle")
-        for (*_, real), groups in ranked[:_STEPS]
+        (name, groups, "" if real or doc.drift is None else "idle")
+        for name, ((*_, real), groups) in zip(names, ranked, strict=False)
     ]
     rest = [group for _, groups in ranked[_STEPS:] for group in groups]
     named += [
@@ -129,7 +131,7 @@ def groups_waterfall(doc: Comparison) -> tuple[Chart, dict[str, tuple[str, list[
     start, end = doc.baseline.nodes_us or 0, doc.candidate.nodes_us or 0
     chart_steps: list[tuple[str, float, str, str | None]] = [*steps]
     if doc.drift is not None and abs(left := end - start - _sum(doc.groups)) > 1e-6 * start:
-        chart_steps.append(("Drift, or common to all", left, "idle", None))
+        chart_steps.append(("Common to all", left, "idle", None))
     chart = waterfall(
         "From baseline to candidate",
         f"Sum of {doc.noun}s",
@@ -148,6 +150,13 @@ def _pool_name(groups: list[Group]) -> str:
     if len(groups) == 1:
         return first.id
     return f"{'/'.join(filter(None, (block(first), first.op)))} ×{len(groups)}"
+
+
+def _without_common_scope(names: list[str]) -> list[str]:
+    """A narrow chart shows only the ends of a label, so those must tell it from the others."""
+    paths = [name.split("/") for name in names]
+    scope = commonprefix([path[:-2] for path in paths]) if names[1:] else []
+    return ["/".join(path[len(scope) :]) for path in paths]
 
 
 def _sum(groups: list[Group]) -> float:

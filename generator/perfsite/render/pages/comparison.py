@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from perfsite.render import correlation, words
 from perfsite.render.graph import views
@@ -20,7 +21,12 @@ def page(title: str, doc: Comparison, hrefs: tuple[str, str] | None) -> Page:
     """`hrefs` are the pages of the baseline and the candidate."""
     result = Page("comparison.html", title)
     runtimes = dict.fromkeys(words.runtime(side.runtime) for side in (doc.baseline, doc.candidate))
+    paths = [side.title.split("/") for side in (doc.baseline, doc.candidate)]
+    folder = commonprefix([path[:-1] for path in paths])
+    ending = len(commonprefix([path[: len(folder) : -1] for path in paths]))
     result.context = {
+        "folder": "/".join(folder),
+        "names": ["/".join(path[len(folder) : len(path) - ending]) for path in paths],
         "doc": doc,
         "hrefs": hrefs,
         "runtimes": " → ".join(runtimes),

@@ -26,7 +26,7 @@ def page(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Page:
     }
     result.tables |= {name: view for name, view in views.items() if len(view.rows) > 1}
     result.context["rollups"] = [name for name in views if name in result.tables]
-    result.context["left_out"] = max(0, len(outcomes) + 1 - _MOST_COLUMNS)
+    result.context["shown"] = len(units)
     return result
 
 
@@ -48,11 +48,16 @@ def members(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:
         Column("Precision", "text", "That holds the most time", minor=True),
         Column("Processes", "count", minor=True),
         Column("Time by class", "stack", minor=True),
+        Column("Caveat", "text", minor=True),
     ]
     baseline = outcomes[0].baseline
     repeated = any(len(unit.entries) > 1 for o in outcomes for unit in (o.baseline, o.candidate))
 
-    def row(unit: Unit, verdict: str, change: float | None, href: str) -> Row:
+    places = {
+        (u.brief.runtime, u.brief.device) for o in outcomes for u in (o.baseline, o.candidate)
+    }
+
+    def row(unit: Unit, verdict: str, change: float | None, href: str, caveats: list[str]) -> Row:
         brief = unit.brief
         runs_on = " · ".join(filter(None, (words.runtime(brief.runtime), brief.device)))
         cells = [
@@ -61,16 +66,23 @@ def members(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:
             latency(unit),
             change,
             brief.nodes_us,
-            runs_on,
+            runs_on if len(places) > 1 or len(outcomes) == 1 else None,
             brief.precision,
+            len(unit.entries) if repeated else None,
+            headline.stack(brief.by_class),
+            " ".join(caveats) if len(outcomes) > 1 else None,  # a pair's own page shows them
         ]
-        return Row(
-            [*cells, len(unit.entries) if repeated else None, headline.stack(brief.by_class)], href
-        )
+        return Row(cells, href)
 
-    rows = [row(baseline, "baseline", None, paths[baseline.entries[baseline.typical].id])]
+    rows = [row(baseline, "baseline", None, paths[baseline.entries[baseline.typical].id], [])]
     rows += [
-        row(o.candidate, o.summary.verdict, o.summary.latency_change, paths[o.entry.id])
+        row(
+            o.candidate,
+            o.summary.verdict,
+            o.summary.latency_change,
+            paths[o.entry.id],
+            o.summary.caveats,
+        )
         for o in outcomes
     ]
     return table("Side by side", columns, rows)
@@ -106,10 +118,12 @@ def _columns(
 
 
 def _distinct(titles: list[str]) -> list[str]:
-    """Each without the parts of its path that all share."""
+    """The first part of their paths that tells them all apart, else all that they do not share."""
     parts = [title.split("/") for title in titles]
     common = set(parts[0]).intersection(*parts[1:])
-    return [shortened("/".join(p for p in own if p not in common) or own[-1], 22) for own in parts]
+    rests = ["/".join(part for part in own if part not in common) or own[-1] for own in parts]
+    telling = (names for names in zip(*parts, strict=False) if len(set(names)) == len(titles))
+    return [shortened(name, 22) for name in next(telling, rests)]
 
 
 def listing(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:

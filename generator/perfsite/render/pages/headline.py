@@ -105,14 +105,17 @@ def _iterations(doc: Recording) -> Figure:
 def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
     """The nodes that fill the shorter column of the first screen, and whether that is the chart's.
 
-    Heights are in lines. Launch times rank nothing.
+    Heights are pixels on a wide screen. Launch times rank nothing.
     """
     on_device = has_device_times(doc.nodes)
-    findings = 3 * min(SHOWN_FINDINGS, sum(finding.kind == "speed" for finding in doc.findings))
-    spare = findings - (bars + 3)
+    shown = [finding for finding in doc.findings if finding.kind == "speed"][:SHOWN_FINDINGS]
+    findings = sum(55 + 19 * ((len(f.detail + f.advice) + 20) // 72) for f in shown)
+    spare = (findings - (24 * bars + 60)) // 25
     count = min(10, max(5, abs(spare) - 1)) if doc.time_basis != "launch" or on_device else 0
     times = ((node, cost(node, on_device)) for node in doc.nodes)
-    return [item for item in nlargest(count, times, key=lambda item: item[1]) if item[1]], spare > 0
+    return [
+        item for item in nlargest(count, times, key=lambda item: item[1]) if item[1]
+    ], spare >= 0
 
 
 def percentiles(latency: Stats | None) -> list[tuple[str, float]]:

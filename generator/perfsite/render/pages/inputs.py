@@ -7,10 +7,10 @@ from perfsite.render.view import Column, Figure, Page, Row, table
 from perfsite.schema import Entry, Index
 
 _STATUSES = {
-    "failed": "ours, but unusable",
+    "failed": "in a known format, but unusable",
     "partial": "usable, with something missing",
     "ok": "read in full",
-    "skipped": "not in a format we read, or excluded",
+    "skipped": "in no known format, or excluded",
 }
 _COLUMNS = [
     Column("File", "path"),
