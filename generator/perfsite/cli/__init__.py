@@ -1,5 +1,6 @@
 """The command line: the only code that prints or exits."""
 
+import gc
 import os
 from importlib.metadata import version
 from typing import Annotated
@@ -57,4 +58,7 @@ def _root(
 def main() -> None:
     # Starting its threads costs more than they give.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    app(prog_name="perfsite")
+    try:
+        app(prog_name="perfsite")
+    finally:
+        gc.freeze()  # or Python would sweep every object once more before it exits

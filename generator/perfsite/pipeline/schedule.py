@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 _WORTH_STARTING = 2.5  # seconds of work besides the longest task; a worker takes about one to start
 _WORTH_SENDING = 0.3  # the same, once the workers are there
-_GC_THRESHOLD = 200_000  # documents are many small objects with no cycles
+_GC_THRESHOLD = 1_000_000  # documents are many small objects with no cycles
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,8 @@ def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
     else:
         unit, rank = ("executions", 2) if doc.profiler == "calls" else ("layers", 3)
         rows = list(_ran(doc))
-        repeats = msgspec.json.encode(
-            sorted((n.id, n.op or "", n.parameter_bytes or 0) for n in doc.nodes)
-        )
         keys = {f"model:{identity}" for identity in (entry.model, entry.optimized) if identity}
-        keys = keys or {f"nodes:{hashlib.sha256(repeats).hexdigest()}"}
+        keys = keys or {f"nodes:{_digest(doc)}"}
     if path.parent.name == _TRACES:  # in this layout each folder is one model, whatever it holds
         keys, name = (
             {f"folder:{path.parent.parent}"},
@@ -61,6 +58,11 @@ def witness(entry: Entry, doc: Recording | Model | OpCounts) -> Witness | None:
     )
     counted = Counted(model=name, entry=entry.id, unit=unit, rows=rows)
     return Witness(counted, frozenset(keys), near, (rank, doubtful)) if rows else None
+
+
+def _digest(doc: Recording) -> str:
+    nodes = sorted((node.id, node.op or "", node.parameter_bytes or 0) for node in doc.nodes)
+    return hashlib.sha256(msgspec.json.encode(nodes)).hexdigest()
 
 
 def _without_ending(name: str) -> str:

@@ -11,6 +11,7 @@ from perfsite.schema.classes import CLASSES
 from perfsite.schema.units import duration, fitting_unit, percent, plural
 
 _BARS = 10
+_MOST_LATENCIES = 12
 _SHAPE_COLORS = 5
 _LOG_ABOVE = 12  # the slowest iteration against the median
 
@@ -137,6 +138,22 @@ def _bar(by: str, op: Rollup, value: float, text: str, shade: str, *tip: str) ->
         "tip": [label, *tip],
         "link": link,
     }
+
+
+def latencies(items: Iterable[tuple[str, float | None, str | None]]) -> dict[str, Chart]:
+    """Of recordings, each a title, a median and a link. One, or too many, give no chart."""
+    timed = sorted(((us, title, link) for title, us, link in items if us), key=lambda item: item[0])
+    if not 2 <= len(timed) <= _MOST_LATENCIES:
+        return {}
+    unit, factor = fitting_unit(timed[-1][0])
+    rows = [
+        {
+            "label": title, "value": us / factor, "text": duration(us), "color": color("accent"),
+            "tip": [title, duration(us)], "link": link,
+        }
+        for us, title, link in timed
+    ]  # fmt: skip
+    return {"latency": bars("Median latency", f"Median latency ({unit})", rows, [])}
 
 
 def latency_series(doc: Recording) -> Chart:

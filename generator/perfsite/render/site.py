@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
-from perfsite.render import correlation, document, prose
+from perfsite.render import document, prose
 from perfsite.render.assets import Linked
 from perfsite.render.pages import comparison, family, inputs, model, operators, overview, recording
 from perfsite.render.resources import LICENCES
@@ -69,7 +69,7 @@ def entry_page(job: Job, doc: Recording | Model, drawn: Recording | None) -> Ren
 def comparison_page(job: Job, docs: Sequence[Comparison]) -> Rendered:
     if job.family:
         page = job.family
-        correlation.add(page, docs, None)
+        family.add_charts(page, docs)
     else:
         hrefs = job.sides and (f"../{job.sides[0]}", f"../{job.sides[1]}")
         page = comparison.page(link(job)[0], docs[0], hrefs)

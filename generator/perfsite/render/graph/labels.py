@@ -4,7 +4,7 @@ from perfsite.schema import Node, Tensor, precision
 from perfsite.schema.units import plural, shortened, size
 
 _NAME_CHARS = 32
-_KIND_CHARS, _KIND_CHARS_BESIDE_A_TIME = 26, 16
+_KIND_CHARS, _KIND_CHARS_BESIDE_A_TIME = 26, 18
 
 
 def tensor(item: Tensor) -> str:
@@ -13,7 +13,8 @@ def tensor(item: Tensor) -> str:
 
 def kind(node: Node) -> str:
     text = (node.kind or "Layer").removesuffix(" (kgen)")
-    return shortened(text, _KIND_CHARS if node.time_us is None else _KIND_CHARS_BESIDE_A_TIME)
+    most = _KIND_CHARS if node.time_us is None else _KIND_CHARS_BESIDE_A_TIME
+    return text if len(text) <= most else shortened(text, most - 2)  # an ellipsis is wide
 
 
 def name(node: Node) -> str:

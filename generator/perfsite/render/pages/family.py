@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import median
+from typing import Any, cast
 
-from perfsite.render import words
+from perfsite.render import charts, correlation, words
 from perfsite.render.pages import headline
 from perfsite.render.view import Column, Page, Row, Table, table
-from perfsite.schema.comparison import WORST_FIRST
+from perfsite.schema.comparison import WORST_FIRST, Comparison
 from perfsite.schema.relations import Brief, Outcome, Unit
 from perfsite.schema.units import shortened
 
@@ -19,7 +20,12 @@ def page(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Page:
     baseline = outcomes[0].baseline
     result = Page("family.html", f"Against {baseline.title}", {"count": len(outcomes)})
     result.tables["members"] = members(outcomes, paths)
-    units = [baseline, *(outcome.candidate for outcome in outcomes)][:_MOST_COLUMNS]
+    units = [baseline, *(outcome.candidate for outcome in outcomes)]
+    links = (row.href for row in result.tables["members"].rows)
+    result.context["latencies"] = list(
+        zip(_distinct([u.title for u in units], 60), map(latency, units), links, strict=True)
+    )
+    units = units[:_MOST_COLUMNS]
     views = {
         "by-module": _columns("Module", units, lambda brief: brief.by_module, False),
         "by-class": _columns("Class", units, lambda brief: brief.by_class, True),
@@ -28,6 +34,12 @@ def page(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Page:
     result.context["rollups"] = [name for name in views if name in result.tables]
     result.context["shown"] = len(units)
     return result
+
+
+def add_charts(result: Page, docs: Sequence[Comparison]) -> None:
+    """Apart from `page`, which every build runs, since making a chart loads Altair."""
+    result.charts |= charts.latencies(cast(Any, result.context["latencies"]))
+    correlation.add(result, docs, None)
 
 
 def latency(unit: Unit) -> float | None:
@@ -96,7 +108,7 @@ def _columns(
         {key for found in own for key in found},
         key=lambda key: (-max(t.get(key, 0) for t in own), key),
     )
-    names = _distinct([unit.title for unit in units])
+    names = _distinct([unit.title for unit in units], 22)
     columns = [
         Column(label, "name"),
         *(
@@ -117,13 +129,13 @@ def _columns(
     return table(label, columns, rows, page=15)
 
 
-def _distinct(titles: list[str]) -> list[str]:
+def _distinct(titles: list[str], most: int) -> list[str]:
     """The first part of their paths that tells them all apart, else all that they do not share."""
     parts = [title.split("/") for title in titles]
     common = set(parts[0]).intersection(*parts[1:])
     rests = ["/".join(part for part in own if part not in common) or own[-1] for own in parts]
     telling = (names for names in zip(*parts, strict=False) if len(set(names)) == len(titles))
-    return [shortened(name, 22) for name in next(telling, rests)]
+    return [shortened(name, most) for name in next(telling, rests)]
 
 
 def listing(outcomes: Sequence[Outcome], paths: Mapping[str, str]) -> Table:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 from perfsite.render import charts, words
 from perfsite.render.pages import family, headline
-from perfsite.render.view import Chart, Column, Page, Row, table
+from perfsite.render.view import Column, Page, Row, table
 from perfsite.schema import Entry, Finding, Index, Model, Recording, cost, has_device_times
 from perfsite.schema.relations import Relations, Unit
-from perfsite.schema.units import duration, fitting_unit, percent, shortened
+from perfsite.schema.units import percent, shortened
 
-_MOST_BARS = 12
 _SEARCHED_NODES = 25
 
 _RECORDING_COLUMNS = [
@@ -122,9 +121,9 @@ def page(title: str, index: Index, cards: list[Card], relations: Relations) -> P
     own = [unit for unit in relations.units if not unit.entries[0].external]
     recordings = list(filter(None, (_folded(unit, by_id) for unit in own)))
     models = [card for card in cards if card.is_model]
-    timed = [card for card in recordings if card.latency_us]
-    if 2 <= len(timed) <= _MOST_BARS:
-        result.charts["latency"] = _latencies(timed)
+    result.charts |= charts.latencies(
+        [(c.row.cells[0], c.latency_us, c.row.href) for c in recordings]
+    )
     if recordings:
         result.tables["recordings"] = table(
             "Recordings", _RECORDING_COLUMNS, [c.row for c in recordings], page=50
@@ -158,20 +157,3 @@ def _folded(unit: Unit, cards: Mapping[str, Card]) -> Card | None:
         *card.row.cells[3:],
     ]
     return replace(card, row=Row(cells, card.row.href, search=card.row.search), latency_us=latency)
-
-
-def _latencies(cards: list[Card]) -> Chart:
-    cards = sorted(cards, key=lambda card: card.latency_us or 0)
-    unit, factor = fitting_unit(cards[-1].latency_us or 0)
-    rows = []
-    for card in cards:
-        title, text = card.row.cells[0], duration(card.latency_us)
-        rows.append({
-            "label": title,
-            "value": (card.latency_us or 0) / factor,
-            "text": text,
-            "color": charts.color("accent"),
-            "tip": [title, text],
-            "link": card.row.href,
-        })  # fmt: skip
-    return charts.bars("Median latency", f"Median latency ({unit})", rows, [])
