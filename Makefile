@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: site test fuzz lint format browser workflows samples benchmark clean
+.PHONY: site test fuzz lint format browser workflows schema samples benchmark clean
 
 site: .venv/.run
 	$(BIN)/perfsite build inputs/ -o site/
@@ -32,6 +32,9 @@ browser: .venv/.dev
 
 workflows:
 	actionlint .github/workflows/*.yml docs/workflows/*.yml
+
+schema: .venv/.dev
+	$(BIN)/python tools/json_schema.py > docs/schema.json
 
 samples: .venv/.dev
 	$(BIN)/python tools/record_samples.py inputs/

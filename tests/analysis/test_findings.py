@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from support.data import ROOT, rules
+import perfsite
+from support.data import ROOT, Data, rules, write
 from support.ort import Profile, floats, node
 
 
@@ -118,3 +119,12 @@ def test_the_same_nodes_are_not_reported_as_hot_twice(doc):
     found = rules(doc(Profile().runs(4, *filler(), *(node(n, 700, "Gemm") for n in "xy"))))
     assert found["hot-spot"]["detail"].startswith("All are Gemm.")
     assert "hot-op" not in found
+
+
+def test_a_finding_with_nothing_to_try_stays_in_the_json_and_off_the_page(tmp_path):
+    profile = Profile().runs(
+        4, *filler(), *(node(f"q{n}", 150, "MatMulInteger") for n in range(20))
+    )
+    page = perfsite.build(write(tmp_path / "in", {"p.json": profile}), tmp_path / "site").page
+    assert rules(Data(page.parent / "data")["p.json"])["hot-op"]["redundant"]
+    assert 'id="hot-op"' not in next(page.parent.glob("recordings/*")).read_text()

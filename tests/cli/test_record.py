@@ -7,7 +7,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import perfsite
-from support.data import Data, tree
+from support.data import Data, tree, write
+from support.models import model
 
 
 def network(path, wide=None):
@@ -96,3 +97,10 @@ def test_a_users_own_model_is_not_overwritten(cli, tmp_path):
     before = tree(tmp_path / "out")
     assert "did not write this file" in cli("record", "m.onnx", "-o", "out").stderr
     assert tree(tmp_path / "out") == before
+
+
+def test_the_runtimes_own_reason_is_not_lost_behind_its_source_location(cli, tmp_path):
+    future = model("(float[4] x) => (float[4] y)", "y = Relu(x)", opset=999)
+    done = cli("record", write(tmp_path, {"m.onnx": future}) / "m.onnx", "-o", "out")
+    assert done.returncode == 2
+    assert "failed: ONNX Runtime only" in done.stderr

@@ -104,6 +104,7 @@ def test_a_damaged_cache_changes_nothing(tmp_path, monkeypatch):
         (999.4, "999 µs"),
         (999.6, "1.00 ms"),
         (44794, "44.8 ms"),
+        (5625, "5.63 ms"),
         (-1500, "−1.50 ms"),
         (4.2e9, "4,200 s"),
     ],

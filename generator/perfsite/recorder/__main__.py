@@ -17,6 +17,7 @@ import onnxruntime
 from perfsite.recorder import RecordError, Reply, Request, feeds
 
 _WARMUP = 5  # before the runs with profiling off
+_CPP_PLACE = re.compile(r" ?[^\s:]+\.(?:cc|cpp|h):\d+ [^(]*\(.*?\)(?: const)? (?=[A-Z])")
 _LEVELS = {
     "none": "ORT_DISABLE_ALL",
     "basic": "ORT_ENABLE_BASIC",
@@ -138,7 +139,7 @@ def _facts(request: Request) -> dict[str, str]:
 
 
 def _brief(error: Exception) -> str:
-    return " ".join(str(error).split())[:400].rstrip(".")
+    return _CPP_PLACE.sub(" ", " ".join(str(error).split()))[:400].rstrip(".")
 
 
 def main() -> None:

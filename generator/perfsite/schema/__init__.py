@@ -18,6 +18,7 @@ from perfsite.schema.common import (
     has_device_times,
     main_class,
     precision,
+    worth_reading,
 )
 from perfsite.schema.index import FORMAT, Entry, Index, Input, Limit, Note, Peaks, Status, Tie
 from perfsite.schema.model import Model, OpCount, OpCounts
@@ -81,4 +82,5 @@ __all__ = [
     "has_device_times",
     "main_class",
     "precision",
+    "worth_reading",
 ]

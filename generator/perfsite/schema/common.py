@@ -157,6 +157,12 @@ class Finding(Struct, kw_only=True):
     time_us: float | None = None  # at stake per iteration
     share: float | None = None  # of node time, 0 to 1
     fixed: bool = False  # of a model: the runtime already does what it asks for
+    redundant: bool = False  # another finding or a chart says the same, so pages leave it out
+
+
+def worth_reading(findings: list[Finding]) -> list[Finding]:
+    """Those about speed, less the redundant ones."""
+    return [finding for finding in findings if finding.kind == "speed" and not finding.redundant]
 
 
 def main_class(nodes: list[Node]) -> str:

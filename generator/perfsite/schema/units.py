@@ -2,18 +2,25 @@
 
 import math
 import re
+from decimal import ROUND_HALF_UP, Context
 
 TIME_UNITS = (("µs", 1.0), ("ms", 1e3), ("s", 1e6))
 BYTE_UNITS = (("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12))
 _COUNT_UNITS = (("", 1.0), ("k", 1e3), ("M", 1e6), ("G", 1e9), ("T", 1e12))
+_THREE_DIGITS = Context(3, ROUND_HALF_UP)
 UNKNOWN = "–"
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _rounded(value: float) -> float:
+    """A tie goes up, as it does in the pages' scripts."""
+    return float(_THREE_DIGITS.create_decimal_from_float(float(value)))
 
 
 def significant(value: float) -> str:
     if value == 0:
         return "0"
-    rounded = float(f"{value:.3g}")
+    rounded = _rounded(value)
     places = max(0, 2 - math.floor(math.log10(abs(rounded))))
     return f"{rounded:,.{min(places, 3)}f}".replace("-", "−")
 
@@ -22,7 +29,7 @@ def fitting_unit(
     value: float, units: tuple[tuple[str, float], ...] = TIME_UNITS
 ) -> tuple[str, float]:
     """The largest unit in which the rounded value is at least 1, and its size."""
-    rounded = abs(float(f"{value:.3g}"))
+    rounded = abs(_rounded(value))
     return next((unit for unit in reversed(units) if rounded >= unit[1]), units[0])
 
 

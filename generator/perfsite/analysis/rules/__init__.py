@@ -68,7 +68,7 @@ _KERNEL_RULES = (
     speed.hot_spot,
     speed.tiny_nodes,
 )
-_GENERAL = ("hot-op", "reformat-overhead")  # left out if another finding has the very same nodes
+_GENERAL = ("hot-op", "reformat-overhead")  # redundant if another finding has the very same nodes
 _RULES = {
     "calls": _RECORDING_RULES,
     "layers": (*_RECORDING_RULES, *_ENGINE_RULES),
@@ -80,10 +80,12 @@ def for_recording(doc: schema.Recording, capture: Capture) -> list[schema.Findin
     """By time at stake. Those with none follow, warnings first."""
     findings = [caveats.from_gap(gap) for gap in {g.rule: g for g in capture.gaps}.values()]
     findings += filter(None, (rule(doc) for rule in _RULES[doc.profiler]))
-    explained = {frozenset(f.nodes) for f in findings if f.rule not in _GENERAL}
-    findings = [
-        f for f in findings if f.rule not in _GENERAL or frozenset(f.nodes) not in explained
-    ]
+    nodes = {finding.rule: set(finding.nodes) for finding in findings}
+    findings = [f for f in findings if f.rule != "hot-op" or nodes[f.rule] != nodes.get("hot-spot")]
+    for finding in (f for f in findings if f.rule in _GENERAL):
+        finding.redundant |= any(
+            own == nodes[finding.rule] for rule, own in nodes.items() if rule not in _GENERAL
+        )
     return sorted(
         findings, key=lambda f: (f.time_us is None, -(f.time_us or 0), f.severity != "warning")
     )

@@ -60,17 +60,12 @@ def hot_op(doc: Recording) -> Finding | None:
     op, hot = _largest(doc, lambda node: node.kind if _has_own_work(node) else None)
     if not _can_rank(doc) or not hot.reaches(0.25) or len(hot.nodes) < 2:
         return None
-    if _advice(hot.nodes) == _NOTHING_LEFT:  # the chart of time by op says the rest
-        return None
     precisions = " and ".join(sorted({node.dtype for node in hot.nodes if node.dtype}))
     detail = f"{hot.count}, in {precisions}." if precisions else f"{hot.count}."
-    return hot.finding(
-        "hot-op",
-        f"Costliest {'type' if doc.noun == 'layer' else 'op'}: {op}",
-        detail,
-        _advice(hot.nodes),
-        "info",
-    )
+    title = f"Costliest {'type' if doc.noun == 'layer' else 'op'}: {op}"
+    finding = hot.finding("hot-op", title, detail, _advice(hot.nodes), "info")
+    finding.redundant = finding.advice == _NOTHING_LEFT
+    return finding
 
 
 def hot_module(doc: Recording) -> Finding | None:

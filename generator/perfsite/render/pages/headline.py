@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from perfsite.render import words
 from perfsite.render.view import Figure
-from perfsite.schema import Node, Recording, Rollup, Stats, cost, has_device_times
+from perfsite.schema import Node, Recording, Rollup, Stats, cost, has_device_times, worth_reading
 from perfsite.schema.units import duration, percent, plural, significant, size
 
 SHOWN_FINDINGS = 5
@@ -108,7 +108,7 @@ def slowest(doc: Recording, bars: int) -> tuple[list[tuple[Node, float]], bool]:
     Heights are pixels on a wide screen. Launch times rank nothing.
     """
     on_device = has_device_times(doc.nodes)
-    shown = [finding for finding in doc.findings if finding.kind == "speed"][:SHOWN_FINDINGS]
+    shown = worth_reading(doc.findings)[:SHOWN_FINDINGS]
     findings = sum(55 + 19 * ((len(f.detail + f.advice) + 20) // 72) for f in shown)
     spare = (findings - (24 * bars + 60)) // 25
     count = min(10, max(5, abs(spare) - 1)) if doc.time_basis != "launch" or on_device else 0

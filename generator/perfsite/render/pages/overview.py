@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from perfsite.render import charts, words
 from perfsite.render.pages import family, headline
 from perfsite.render.view import Column, Page, Row, table
-from perfsite.schema import Entry, Finding, Index, Model, Recording, cost, has_device_times
+from perfsite.schema import (
+    Entry,
+    Finding,
+    Index,
+    Model,
+    Recording,
+    cost,
+    has_device_times,
+    worth_reading,
+)
 from perfsite.schema.relations import Relations, Unit
 from perfsite.schema.units import percent, shortened
 
@@ -105,7 +114,7 @@ def card(entry: Entry, href: str, doc: Recording | Model) -> Card:
 
 def _top(findings: list[Finding]) -> list[Finding]:
     """The largest finding, then the first reason to doubt the figures or else the next largest."""
-    speed = [f for f in findings if f.kind == "speed"]
+    speed = worth_reading(findings)
     doubts = [f for f in findings if f.kind == "caveat" and not f.rule.startswith("unstable")]
     return [*speed[:1], *doubts[:1], *speed[1:]][:2]
 

@@ -8,7 +8,7 @@ from perfsite.render.node_views import Detail, Nodes, Selection, Subsets
 from perfsite.render.pages import trace
 from perfsite.render.pages.headline import SHOWN_FINDINGS
 from perfsite.render.view import Column, Page, Row, table
-from perfsite.schema import Model, Node, Recording
+from perfsite.schema import Model, Node, Recording, worth_reading
 from perfsite.schema.classes import CLASSES
 
 
@@ -54,7 +54,7 @@ def add_nodes(
         "rollups": list(rollups),
         "breakdown": breakdown,
         "class_legend": charts.class_legend(node.op_class for node in nodes.items),
-        "findings": [finding for finding in doc.findings if finding.kind == "speed"],
+        "findings": worth_reading(doc.findings),
         "shown_findings": SHOWN_FINDINGS,
         "caveats": [finding for finding in doc.findings if finding.kind == "caveat"],
     }

@@ -1,0 +1,34 @@
+"""Prints the JSON Schema of the intermediate JSON. `make schema` keeps docs/schema.json current."""
+
+import json
+
+import msgspec
+
+from perfsite.schema import FORMAT, Index, Model, OpCounts, Recording
+from perfsite.schema.comparison import Comparison, Comparisons
+
+
+def main() -> None:
+    roots, definitions = msgspec.json.schema_components(
+        (Index, Recording, Model, OpCounts, Comparison, Comparisons)
+    )
+    head = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"perfsite's intermediate JSON, format {FORMAT}",
+        "anyOf": roots,
+    }
+    types = ",\n".join(_definition(name, body) for name, body in definitions.items())
+    print(json.dumps(head, indent=1).removesuffix("\n}") + f',\n "$defs": {{\n{types}\n }}\n}}')
+
+
+def _definition(name: str, body: dict[str, dict[str, object]]) -> str:
+    """A field to a line, so that a diff shows what changed."""
+    fields = ",\n".join(
+        f"   {json.dumps(key)}: {json.dumps(value)}"
+        for key, value in body.pop("properties").items()
+    )
+    return f'  "{name}": {json.dumps(body)[:-1]}, "properties": {{\n{fields}\n  }}}}'
+
+
+if __name__ == "__main__":
+    main()
