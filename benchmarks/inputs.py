@@ -100,6 +100,18 @@ def many(folder: Path, count: int, layers: int = 1, iterations: int = 10) -> Pat
     return folder
 
 
+def weights(folder: Path) -> None:
+    """2 GB of them, in 30 matrix products."""
+    helper, zeros = onnx.helper, np.zeros((4096, 4096), np.float32)
+    nodes = [helper.make_node("MatMul", [f"t{i}", f"w{i}"], [f"t{i + 1}"]) for i in range(30)]
+    ends = (
+        helper.make_tensor_value_info(t, onnx.TensorProto.FLOAT, [1, 4096]) for t in ("t0", "t30")
+    )
+    stored = [onnx.numpy_helper.from_array(zeros, f"w{i}") for i in range(30)]
+    graph = helper.make_graph(nodes, "weights", [next(ends)], [next(ends)], stored)
+    onnx.save(helper.make_model(graph), folder / "model.onnx")
+
+
 def kineto(folder: Path, megabytes: int) -> Path:
     """Laid out as Kineto does, with shapes and stacks on, and 1,000 kernels a step."""
     with (path := folder / "trace.json").open("w") as file:

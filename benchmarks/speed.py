@@ -127,6 +127,13 @@ def model(bench: Bench) -> Iterator[str]:
     yield row("`perfsite --help`", costs["help"], imports, 0.2)
 
 
+def weights(bench: Bench) -> Iterator[str]:
+    path = bench.made("weights", inputs.weights) / "model.onnx"
+    load = Command([sys.executable, "-c", "import onnx, sys; onnx.load(sys.argv[1])", path])
+    costs = bench.compare(load=load, build=bench.build(path))
+    yield row("2 GB ONNX model", costs["build"], ("`onnx.load`", costs["load"]), None)
+
+
 def graph(bench: Bench) -> Iterator[str]:
     small = bench.made("graph2000", lambda place: inputs.model(place, 2000))
     large = bench.made("graph20000", lambda place: inputs.model(place, 20_000))
@@ -181,7 +188,8 @@ def correlate(bench: Bench) -> Iterator[str]:
 
 
 CASES = {
-    case.__name__: case for case in (ort, kineto, huge, model, graph, many, rebuild, correlate)
+    case.__name__: case
+    for case in (ort, kineto, huge, model, weights, graph, many, rebuild, correlate)
 }
 
 

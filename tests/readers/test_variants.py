@@ -51,6 +51,7 @@ FOR_JSON = {
     "trailing commas": lambda text: re.sub(
         r'(?<=[\d"\]}])(?=\n *[\]}])', ",", json.dumps(json.loads(text), indent=1)
     ),
+    "numbers as text": lambda text: json.dumps(json.loads(text, parse_float=str)),
     "log lines around": lambda text: f"[12:00] start\n{text}\nDone in 3 s [ok]\n",
 }
 FOR_TABLES = {
@@ -62,6 +63,9 @@ FOR_TABLES = {
     "upper-case header": lambda text: text.partition("\n")[0].upper() + text[text.index("\n") :],
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n"),
     "title": lambda text: f"Nightly run,,\n\n{text}",
+    "exponents": table(
+        ",", lambda cell: f"{float(cell):E}" if re.fullmatch(r"\d+\.\d+", cell) else cell
+    ),
     "fence": lambda text: f"```csv\n{text}```\n",
 }
 CASES = [
@@ -92,6 +96,12 @@ def test_the_result_is_that_of_the_clean_file(read, kind, change):
     clean = read(SAMPLES[kind])
     assert clean[:2] == (kind, "ok")
     assert read(change(SAMPLES[kind])) == clean
+
+
+@pytest.mark.parametrize("parse", [float, str])
+@pytest.mark.parametrize("kind", ["trt-layers", "timeline", "trex-metadata"])
+def test_whole_numbers_that_a_converter_rewrote(read, kind, parse):
+    assert read(json.dumps(json.loads(SAMPLES[kind], parse_int=parse))) == read(SAMPLES[kind])
 
 
 def test_a_spreadsheets_own_encoding_keeps_accents(read):

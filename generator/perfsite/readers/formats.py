@@ -180,8 +180,8 @@ def identify(source: Source) -> Reader | None:
         raise InputError("It is empty or not an ONNX model. Copy or export it again.")
     if head.strip(b"[] \t\r\n") == b"":
         raise InputError(
-            "It is empty. ONNX Runtime writes a profile only when profiling ends, so a killed "
-            "process leaves nothing. Call session.end_profiling() before the process exits."
+            "It is empty. A profiler writes its file when profiling ends, so a killed process "
+            "leaves nothing. In ONNX Runtime, call session.end_profiling() before it exits."
         )
     if len(head) < limits.SNIFF_BYTES and not _foreign(head):
         json_document.load(source)  # says where it is broken
@@ -193,7 +193,8 @@ def why_skipped(source: Source) -> str:
     reason = (
         _NSYS_REPORT if name.lower().endswith((".nsys-rep", ".qdrep")) else _foreign(source.head())
     )
-    return (reason or "It is in no format that perfsite reads.").format(name=shlex.quote(name))
+    plain = "It is in no format that perfsite reads." if source.head(1) else "It is empty."
+    return (reason or plain).format(name=shlex.quote(name))
 
 
 def _foreign(head: bytes) -> str | None:

@@ -1,6 +1,7 @@
 """Reads a JSON document that is small enough to hold whole."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -42,6 +43,14 @@ def load(source: Source) -> Any:
     if _SURROGATE.search(data):  # half a pair cannot be written as UTF-8 later
         return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
     return document
+
+
+def number(value: object) -> float:
+    """Also from a string, as some converters write them. Anything else is NaN."""
+    try:
+        return float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        return math.nan
 
 
 def without_trailing_commas(content: str) -> str:

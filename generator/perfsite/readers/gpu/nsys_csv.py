@@ -109,8 +109,8 @@ def read_summary(source: Source) -> list[Capture]:
             raise InputError(
                 f"Line {line}: its time or count is impossible. Write the report again."
             )
-        if percent := re.match(r"\d{1,3}\b", share):  # some versions print no decimals
-            stated = max(stated, time_us * 100 / (int(percent[0]) + 1))
+        if percent := re.fullmatch(r"(\d{1,3})(?:[.,]\d*)?%?", share):  # it may be rounded down
+            stated = max(stated, time_us * 100 / (int(percent[1]) + 1))
         before = totals.get(name, (0, 0))
         totals[name] = before[0] + time_us, before[1] + int(count)
         limits.check_nodes(len(totals))

@@ -47,4 +47,4 @@ def _capture(entry: object, number: int) -> Capture:
 
 
 def _microseconds(value: object) -> float:
-    return value / 1000 if isinstance(value, int | float) and abs(value) < 1e20 else math.nan
+    return ns / 1000 if abs(ns := json_document.number(value)) < 1e20 else math.nan

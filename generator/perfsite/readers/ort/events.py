@@ -11,6 +11,7 @@ import msgspec
 
 from perfsite.readers import limits
 from perfsite.readers.columns import LONGEST_US, Codes, Table
+from perfsite.readers.json_document import number
 from perfsite.readers.json_records import Damage, Records, requote
 
 SUFFIX = "_kernel_time"
@@ -163,7 +164,7 @@ class Session:
             parent=args.parent_name or args.ort_event_name or args.parent_ort_event_name,
             op=args.op_name or args.ort_op_name,
             stream=args.stream,
-            has_grid=_number(args.grid_x) > 0,
+            has_grid=number(args.grid_x) > 0,
         )
         self.kernels.add((event.ts, event.dur, self.kernel_keys[key], len(self.nodes) - 1))
 
@@ -228,16 +229,8 @@ def _repair(text: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def _memory(*texts: Scalar) -> tuple[float, ...]:
     """The same few figures come back in every iteration."""
-    return tuple(map(_number, texts))
-
-
-def _number(value: Scalar) -> float:
-    try:
-        return math.nan if value is None else float(value)
-    except (ValueError, OverflowError):
-        return math.nan
+    return tuple(map(number, texts))
 
 
 def integer(value: Scalar) -> int | None:
-    number = _number(value)
-    return int(number) if 0 <= number < 2**62 else None
+    return int(found) if 0 <= (found := number(value)) < 2**62 else None

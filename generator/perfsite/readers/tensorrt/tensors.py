@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from perfsite.domain import Tensor
+from perfsite.readers.json_document import number
 
 _DTYPES = {
     "fp32": "float", "float": "float", "fp16": "float16", "half": "float16", "double": "double",
@@ -29,7 +30,8 @@ def shape(dims: Any) -> tuple[int | None, ...] | None:
     """A dynamic dimension is written as -1."""
     if not isinstance(dims, list):
         return None
-    return tuple(dim if isinstance(dim, int) and 0 <= dim < 2**62 else None for dim in dims[:16])
+    sizes = map(number, dims[:16])
+    return tuple(int(size) if 0 <= size < 2**53 and size.is_integer() else None for size in sizes)
 
 
 def _tensor(entry: dict[str, Any], stand_in: str) -> Tensor:

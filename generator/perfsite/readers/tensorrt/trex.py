@@ -48,7 +48,8 @@ def read(source: Source) -> list[Capture]:
     for key, phase in settings.PHASES.items():
         if not isinstance(numbers := values.get(key), list) or len(numbers) < 4:
             continue
-        if all(number == 0 or _positive(number) for number in numbers):
+        numbers = list(map(json_document.number, numbers))
+        if all(0 <= number < LONGEST_US for number in numbers):
             labels = _STATISTICS.get(len(numbers), _STATISTICS[4])
             benchmark.summaries[phase] = {
                 label: ms * 1000 for label, ms in zip(labels, numbers, strict=False)
@@ -60,4 +61,4 @@ def read(source: Source) -> list[Capture]:
 
 
 def _positive(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 < value < LONGEST_US else None
+    return found if 0 < (found := json_document.number(value)) < LONGEST_US else None
