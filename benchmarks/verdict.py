@@ -92,6 +92,9 @@ def measure(docs: list[Recording]) -> None:
             (finds(a, b, factor) for a, b in some),
         )
     for size in (3, 5):
+        if len(docs) < 2 * size:
+            print(f"The other rows need {2 * size} processes or more.")
+            return
         report(f"False alarms, {size} processes a side", (v in _ALARMS for v in draws(size, 1)))
     for factor in (1.2, 1.5):
         label = f"Finds every node at +{factor - 1:.0%}, 5 processes a side"

@@ -2,7 +2,7 @@ import pytest
 
 import perfsite
 from support.data import write
-from support.ort import floats, node
+from support.ort import Profile, floats, node
 from support.runs import noisy, processes
 from support.tensorrt import chain, layers_text, profile_text
 
@@ -134,3 +134,32 @@ def test_twins_that_move_together_may_be_drift_unless_every_repeat_shows_it(
         processes("a", paces, extra=twins(500)) | processes("b", paces, extra=twins(750))
     )
     assert {group["verdict"] for group in found["groups"] if group["op"] == "Gelu"} == {verdict}
+
+
+def _tiny(us, odd_us):
+    """A network so small that the profile's whole microseconds matter, and one node that differs."""
+    calls = [node(f"/net/layer.{i}/MatMul", us, "MatMul", inputs=floats(1, 8)) for i in range(6)]
+    odd = node("/net/Transpose", odd_us, "Transpose", inputs=floats(1, us))
+    return Profile().runs(25, *calls, odd)
+
+
+@pytest.mark.parametrize(("odd_us", "expected"), [(4, []), (5, ["/net/Transpose"])])
+def test_a_change_within_the_clocks_rounding_is_no_regression(compare, odd_us, expected):
+    found = compare({"a": _tiny(10, 2), "b": _tiny(14, odd_us)})
+    assert having(found, "regressed") == expected
+    assert found["verdict"] == ("regressed" if expected else "inconclusive")
+    [reason] = [group["reason"] for group in found["groups"] if group["op"] == "Transpose"]
+    assert ("clock" in reason) == (not expected)
+
+
+def test_a_branch_that_one_side_takes_only_in_warm_up_is_other_work(compare):
+    def branching(steady):
+        def call(taken):
+            body = [node("/net/then/Gelu", 150, "Gelu", inputs=floats(4))] * taken
+            return node("/net/If", 5, "If", inputs=floats(1), body=body)
+
+        rest = [node(f"/net/{i}/MatMul", 1000, "MatMul", inputs=floats(1, 8)) for i in range(6)]
+        return Profile().run(*rest, call(True)).runs(20, *rest, call(steady))
+
+    found = compare({"a": branching(False), "b": branching(True)})
+    assert [g["id"] for g in found["groups"] if not g["same_work"]] == ["/net/then/Gelu"]

@@ -99,7 +99,7 @@ def _groups(
                 candidate=_members(other),
                 baseline_us=before,
                 candidate_us=after,
-                same_work=same_device and _work(one) == _work(other),
+                same_work=same_device and bool(one and other) and _work(one) == _work(other),
             )
         )
     return groups
@@ -134,7 +134,7 @@ def _members(nodes: list[Node]) -> Members:
 
 
 def _work(nodes: list[Node]) -> Counter[object]:
-    """All that the files say about what these nodes do."""
+    """All that the files say about what these nodes do. One that ran only in warm-up does nothing."""
     return Counter(
         (
             node.name if not node.inputs else None,
@@ -147,6 +147,7 @@ def _work(nodes: list[Node]) -> Counter[object]:
             *map(str, (*node.inputs, *node.outputs)),
         )
         for node in nodes
+        if node.calls != 0
     )
 
 

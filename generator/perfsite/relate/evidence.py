@@ -137,6 +137,12 @@ def signs(a: Figures, b: Figures, by: Drift | None, least: Floats) -> Signs:
     return found
 
 
+def rounding_us(a: Figures, b: Figures, by: Drift | None) -> float:
+    """How far one node's time can seem to move only because the clock counts whole microseconds."""
+    whole = [side.samples is not None and not (side.samples % 1).any() for side in (a, b)]
+    return max(float(whole[0]), whole[1] / (by.factor if by else 1))
+
+
 def _steadied(x: Floats, y: Floats, by: Drift | None) -> tuple[Floats, Floats]:
     return (x / by.by_iteration[0], y / by.by_iteration[1]) if by and by.by_iteration else (x, y)
 

@@ -79,7 +79,11 @@ def _judge_groups(
     least = thresholds.of_pools(doc.groups, work, pools, a.typical, evidence.moves(a, b, by))
     signs = evidence.signs(a.pooled(pools), b.pooled(pools), by, least)
     tested: dict[int, tuple[int, int]] = {}
+    rounding, blurred = evidence.rounding_us(a, b, by), set[int]()
     for rows, sign in zip(pools, signs.tolist(), strict=True):
+        if sign and abs(after[rows].sum() - a.typical[rows].sum()) <= rounding * len(rows) ** 0.5:
+            sign = 0
+            blurred.update(rows)
         tested |= dict.fromkeys(rows, (sign, len(rows)))
     solid = (a.solid and b.solid) or min(a.by_process.shape[1], b.by_process.shape[1]) > 1
     for row, group in enumerate(doc.groups):
@@ -87,6 +91,7 @@ def _judge_groups(
         doubt = (
             "there are too few samples to tell" if not solid
             else "it is too small to test" if row not in tested
+            else "that is within the clock's rounding" if row in blurred
             else "drift could explain that" if by is None
             else "that is within its noise"
         )  # fmt: skip
