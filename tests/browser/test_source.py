@@ -28,7 +28,7 @@ def test_each_recording_can_be_drawn_on_the_model(visit):
     page.get_by_text("Draw another recording").click()
     page.get_by_role("link", name="encoder/before/profile-2").click()
     expect(page.locator(".related")).to_contain_text("are from encoder/before/profile-2.")
-    page.get_by_role("button", name="Provider").first.click()
+    page.locator("[data-graph]").get_by_role("button", name="Provider").click()
     expect(page.locator("[data-graph] .legend")).to_contain_text("CPU")
 
 
