@@ -8,6 +8,7 @@ import pytest
 import perfsite
 from support.data import Data, write
 from support.models import model, record
+from support.runs import add_header
 
 MB = 1_000_000
 
@@ -15,9 +16,8 @@ MB = 1_000_000
 @pytest.fixture(scope="module")
 def profile(tmp_path_factory):
     content = model("(float[4] x) => (float[4] y)", "y = Relu(x)")
-    return record(content, tmp_path_factory.mktemp("real"), x=np.ones(4, np.float32))[
-        "profile.json"
-    ]
+    files = record(content, tmp_path_factory.mktemp("real"), x=np.ones(4, np.float32))
+    return files["profile.json"].decode()
 
 
 @pytest.fixture
@@ -31,19 +31,7 @@ def folder(profile, tmp_path):
             "sketches": {"id": name, "inputs": inputs, "samples": 1, "is_made_up": False, "outputs": kept},
             "footprint": {"peak_bytes": peak, "file_bytes": 5 * MB, "load_us": 2000, "first_run_us": 50},
         }  # fmt: skip
-        event = {
-            "cat": "Record",
-            "ph": "M",
-            "pid": 0,
-            "tid": 0,
-            "ts": 0,
-            "dur": 0,
-            "name": "perfsite",
-        }
-        header = json.dumps(event | {"args": {"record": about}}).encode()
-        return write(
-            tmp_path / name, {"p.json": b"[\n" + header + b"," + profile.partition(b"[")[2]}
-        )
+        return write(tmp_path / name, {"p.json": add_header(profile, about)})
 
     return make
 

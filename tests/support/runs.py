@@ -3,7 +3,7 @@
 import json
 import random
 
-from support.ort import Profile, floats, node
+from support.ort import Profile, event, floats, node
 
 
 def noisy(seed=0, pace=1.0, slower=None, iterations=25, width=64, extra=()):
@@ -26,13 +26,16 @@ def processes(folder, paces, **options):
     return {f"{folder}/{i}.json": noisy(i, pace, **options) for i, pace in enumerate(paces)}
 
 
+def add_header(text, about):
+    """Puts first the event in which perfsite record says what it knows."""
+    first = json.dumps(event("Record", "perfsite", 0, 0, record=about))
+    return text.replace("[", f"[\n{first},", 1)
+
+
 def recorded(profile=None, unprofiled_us=(), inputs=(), series=None, pace=None, **facts):
     """A profile with the first event that perfsite record gives it."""
     about = {"series": series, "unprofiled_us": unprofiled_us, "inputs": inputs, "facts": facts}
-    about["pace"] = pace
-    event = {"cat": "Record", "ph": "M", "pid": 0, "tid": 0, "ts": 0, "dur": 0, "name": "perfsite"}
-    first = json.dumps(event | {"args": {"record": about}})
-    return (profile or noisy()).text().replace("[", f"[\n{first},", 1)
+    return add_header((profile or noisy()).text(), about | {"pace": pace})
 
 
 def probed(seed, machine=1.0, work=1.0, probe="products"):
