@@ -1,13 +1,12 @@
 import itertools
 import os
-import subprocess
-import sys
 
 import pytest
 from hypothesis import settings
 
 import perfsite
 from perfsite.pipeline.stages import render
+from support.commands import decode, run_here, run_in_new_process
 from support.data import Data, write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -59,10 +58,11 @@ def doc(analyze):
 
 @pytest.fixture
 def cli(tmp_path):
-    def run(*args):
-        command = [sys.executable, "-m", "perfsite", *map(str, args)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-        assert "Traceback" not in done.stderr
-        return done
+    """Runs a command in the test's folder, and in its process."""
+    return lambda *arguments: decode(run_here(arguments, tmp_path))
 
-    return run
+
+@pytest.fixture
+def cli_process(tmp_path):
+    """The same in a new process, for what depends on imports or is read only once."""
+    return lambda *arguments: decode(run_in_new_process(arguments, tmp_path))

@@ -2,9 +2,9 @@ from support.data import write
 from support.ort import simple
 
 
-def test_build_accounts_for_its_inputs_and_names_the_page(cli, tmp_path):
+def test_build_accounts_for_its_inputs_and_names_the_page(cli_process, tmp_path):
     write(tmp_path, {"in/p.json": simple(), "in/empty.json": "", "in/x\x1b[31m.txt": "?"})
-    done = cli("build", "in", "-o", "out")
+    done = cli_process("build", "in", "-o", "out")
     assert (done.returncode, done.stdout) == (0, "Open out/index.html\n")
     assert "failed: empty.json: It is empty." in done.stderr
     assert "skipped: x\\x1b[31m.txt" in done.stderr

@@ -44,12 +44,12 @@ def packages(tmp_path, monkeypatch):
     return tmp_path / "packages"
 
 
-def test_the_example_gets_pages_a_comparison_and_a_history(cli, packages, tmp_path):
+def test_the_example_gets_pages_a_comparison_and_a_history(cli_process, packages, tmp_path):
     pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
     subprocess.run([*pip, "--target", packages, EXAMPLE], check=True)
-    assert "perfsite-jax 0.1.0" in cli("formats").stdout
+    assert "perfsite-jax 0.1.0" in cli_process("formats").stdout
     shutil.copytree(EXAMPLE / "traces", tmp_path / "traces")
-    done = cli(
+    done = cli_process(
         "build",
         "traces",
         "-o",
@@ -79,7 +79,7 @@ def test_the_example_gets_pages_a_comparison_and_a_history(cli, packages, tmp_pa
     )
     assert "loop-slices" in rules(found)
     shutil.rmtree(packages)
-    assert cli("render", "site", "-o", "again").returncode == 0
+    assert cli_process("render", "site", "-o", "again").returncode == 0
 
 
 def test_the_example_imports_only_the_door():
@@ -90,14 +90,14 @@ def test_the_example_imports_only_the_door():
     assert {name for name in names if name.split(".")[0] == "perfsite"} == {"perfsite.plugin"}
 
 
-def test_each_fault_of_a_plugin_costs_a_message_that_names_it(cli, packages, tmp_path):
+def test_each_fault_of_a_plugin_costs_a_message_that_names_it(cli_process, packages, tmp_path):
     install(packages, "a_first")
     install(packages, "b_second")
     install(packages, "c_absent", code="import nothing_of_this_name")
     install(packages, "d_rude", sniff="1 / 0")
     install(packages, "e_failing", time="1 / 0", sniff='head == b"other"')
     write(tmp_path, {"in/b.dat": "other"})
-    done = cli("analyze", "in", "-o", "data")
+    done = cli_process("analyze", "in", "-o", "data")
     data = Data(tmp_path / "data")
     assert done.returncode == 0 and "c_absent (c_absent 1.0) did not load" in done.stderr
     assert data["a.dat"]["runtime"] == "a_first" and data.status("p.json")[0] == "ok"
@@ -110,15 +110,18 @@ def test_each_fault_of_a_plugin_costs_a_message_that_names_it(cli, packages, tmp
 
 
 def test_a_new_version_of_a_plugin_is_not_served_from_the_cache(
-    cli, packages, tmp_path, monkeypatch
+    cli_process, packages, tmp_path, monkeypatch
 ):
     monkeypatch.delenv("PERFSITE_NO_CACHE")
     for version, time in (("1.0", 7), ("1.1", 11)):
         install(packages, "mine", version, time)
-        cli("analyze", "in", "-o", "data")
+        cli_process("analyze", "in", "-o", "data")
         assert Data(tmp_path / "data")["a.dat"]["nodes"][0]["time_us"] == time
 
 
-def test_a_plugin_in_the_working_folder_is_not_loaded(cli, packages, tmp_path):
+def test_a_plugin_in_the_working_folder_is_not_loaded(cli_process, packages, tmp_path):
     install(tmp_path, "mine", code="open('ran', 'w')")
-    assert cli("analyze", ".", "-o", "data").returncode == 0 and not (tmp_path / "ran").exists()
+    assert (
+        cli_process("analyze", ".", "-o", "data").returncode == 0
+        and not (tmp_path / "ran").exists()
+    )

@@ -47,9 +47,9 @@ def test_a_table_that_is_not_there_is_an_error(tmp_path, table, message):
         perfsite.table(tmp_path / "site", table)
 
 
-def test_open_starts_the_browser(cli, tmp_path, monkeypatch):
+def test_open_starts_the_browser(cli_process, tmp_path, monkeypatch):
     write(tmp_path, {"p.json": simple(), "browser": '#!/bin/sh\necho "$1" > opened'})
     (tmp_path / "browser").chmod(0o755)
     monkeypatch.setenv("BROWSER", str(tmp_path / "browser"))
-    assert cli("build", "p.json", "--open").returncode == 0
+    assert cli_process("build", "p.json", "--open").returncode == 0
     assert (tmp_path / "opened").read_text().strip() == (tmp_path / "site/index.html").as_uri()

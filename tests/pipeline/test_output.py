@@ -145,9 +145,9 @@ def test_an_interrupted_build_leaves_the_earlier_site(inputs, site, monkeypatch,
     assert tree(site) == before
 
 
-def test_two_builds_at_once(inputs, site, cli):
+def test_two_builds_at_once(inputs, site, cli_process):
     with output.opened(site):
-        done = cli("build", inputs, "-o", site)
+        done = cli_process("build", inputs, "-o", site)
     assert done.returncode == 2
     assert "another perfsite" in done.stderr
 

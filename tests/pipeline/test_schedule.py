@@ -209,13 +209,15 @@ def test_a_worker_that_dies_beside_this_process_costs_one_task(two_cores):
         assert scheduler.run(stage, [3, 9, 8, 7, 6, 5]) == [3, "died", 8, 7, 6, 5]
 
 
-def test_a_worker_that_was_started_early_gives_the_same_bytes(cli, inputs, serial, tmp_path):
-    assert cli("build", inputs, "-o", tmp_path / "site").returncode == 0
+def test_a_worker_that_was_started_early_gives_the_same_bytes(
+    cli_process, inputs, serial, tmp_path
+):
+    assert cli_process("build", inputs, "-o", tmp_path / "site").returncode == 0
     assert tree(tmp_path / "site") == serial
 
 
-def test_a_scheduler_address_that_is_none_is_a_clear_error(cli, inputs):
-    done = cli("build", inputs, "--scheduler", "nonsense://127.0.0.1")
+def test_a_scheduler_address_that_is_none_is_a_clear_error(cli_process, inputs):
+    done = cli_process("build", inputs, "--scheduler", "nonsense://127.0.0.1")
     assert (done.returncode, "--scheduler nonsense://127.0.0.1" in done.stderr) == (2, True)
 
 
