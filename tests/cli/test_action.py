@@ -1,6 +1,7 @@
 """The action alone: what it makes of its inputs."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,8 @@ def read_labels(runner):
     return Data(runner.folder / "site/data")["p.json"]["labels"]
 
 
-def test_by_default_it_writes_a_compact_site_and_a_summary(runner):
+def test_by_default_it_writes_a_compact_site_and_a_summary(tmp_path):
+    runner = Runner(write(tmp_path, {"inputs/p.json": noisy(1)}), call=subprocess.call)
     status, outputs = runner.run_action({})
     assert (status, outputs["site"]) == (0, "site")
     assert Path(outputs["summary"]).read_text() == runner.summary != ""
@@ -80,7 +82,9 @@ def test_a_gate_refuses_a_baseline_that_is_not_there(runner, gate, baseline):
 
 
 @pytest.mark.parametrize("inputs", [{}, {"fail-on-regression": "true", "allow-unchecked": "true"}])
-def test_otherwise_such_a_baseline_is_a_warning(runner, capfd, inputs):
+def test_an_absent_baseline_is_a_warning_with_no_gate_or_with_allow_unchecked(
+    runner, capfd, inputs
+):
     assert runner.run_action(inputs | {"baseline": "absent"})[0] == 0
     assert list_commands(capfd.readouterr().out)[0].startswith("::warning::The input baseline")
 

@@ -3,9 +3,7 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -14,6 +12,7 @@ from support.actions import MANUAL_ON_BRANCH, PULL_REQUEST, Runner, load
 from support.data import ROOT, write
 from support.git import git, make_repository
 from support.history import night
+from support.relay import run_relayed
 
 OVER_BUDGET = {"inputs/perfsite.toml": '[[budget]]\nrecordings = "net.json"\nlatency_ms = 0.001'}
 UNUSABLE = {"inputs/net.json": ""}
@@ -114,15 +113,15 @@ def test_the_sample_site_is_published_on_a_rerun_and_not_from_a_branch(remote):
 def run_on_gitlab(runner, name, **variables):
     """Runs a job's scripts in one shell, less the installation. Returns its exit status."""
     job = GITLAB.get(GITLAB[name].get("extends"), {}) | GITLAB[name]
-    lines = [*job.get("before_script", [])[1:], *job["script"]]
+    installed = f'''perfsite() {{ "{sys.executable}" -m perfsite "$@"; }}'''
+    lines = [installed, *job.get("before_script", [])[1:], *job["script"]]
     env = os.environ | job.get("variables", {}) | {
         "CI_REPOSITORY_URL": str(runner.folder.parent / "remote"),
         "CI_PIPELINE_ID": str(runner.run_id),
         "CI_PROJECT_ID": "1",
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
     }  # fmt: skip
     command = ["bash", "-ec", "\n".join(lines)]
-    return subprocess.run(command, cwd=runner.folder, env=env | variables, check=False).returncode
+    return run_relayed(command, runner.folder, env | variables)
 
 
 def test_gitlab_keeps_and_publishes_each_site_that_was_written(remote):

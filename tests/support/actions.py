@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 
 import yaml
@@ -11,6 +10,7 @@ import yaml
 from support.data import ROOT, write
 from support.expressions import fill, should_run
 from support.git import git
+from support.relay import run_relayed
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 # It answers from $HUB: runs/EVENT, and the artifacts of run 41. A file down/VERB makes a call fail.
@@ -48,7 +48,8 @@ MANUAL_ON_BRANCH = {"event_name": "workflow_dispatch", "ref": "refs/heads/topic"
 class Runner:
     """The install step is given a Python whose venv is this environment, to spare the download."""
 
-    def __init__(self, folder, run_id=41):
+    def __init__(self, folder, run_id=41, call=run_relayed):
+        self.call = call  # runs a script, as subprocess.call does
         self.folder, self.temp, self.hub = folder, folder / "temp", folder / "hub"
         tools = {"tools/gh": GH, "tools/pip": "#!/bin/sh", "tools/perfsite": RECORDER}
         tools |= {"cache/bin/python": PYTHON, "cache/lib/python3/library": ""}
@@ -129,15 +130,14 @@ class Runner:
         assert "${{" not in step["run"], "A value must reach a script through its environment."
         write(self.temp, {"output": ""})
         flags = ["-eo", "pipefail"] if step.get("shell") == "bash" else ["-e"]
-        done = subprocess.run(
+        status = self.call(
             ["bash", *flags, "-c", step["run"]],
             cwd=self.folder / step.get("working-directory", ""),
             env=self.env | fill_all(step.get("env", {}), contexts),
-            check=False,
         )
         lines = (self.temp / "output").read_text()
         found = re.finditer(r"^(\w+)(?:=([^\n]*)|<<(\w+)\n(.*?)\n\3)$", lines, re.M | re.S)
-        return done.returncode, {match[1]: match[2] or match[4] for match in found}
+        return status, {match[1]: match[2] or match[4] for match in found}
 
     def _run_composite(self, given):
         defaults = {name: spec["default"] for name, spec in ACTION["inputs"].items()}
