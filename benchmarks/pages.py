@@ -46,7 +46,8 @@ def main(given: list[str]) -> None:
         for size in SIZES:
             write(residual_network(size), engines / str(size))
         perfsite.build(given or [engines, Path(__file__).parents[1] / "inputs"], site)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = playwright.chromium.launch(executable_path=program)
         for thing, selector in THINGS.items():
             mark = 'class="chart"' if thing == "chart" else "<div data-graph"
             times = sorted(

@@ -4,28 +4,37 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 
+# The headless shell opens a page with half the CPU time of the whole browser.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+APT_INSTALL = ["apt-get", "install", "-y", "--no-install-recommends"]
+# The commands of each are tried until a browser starts.
 PACKAGE_MANAGERS = {
-    "apt-get": [["apt-get", "update"], ["apt-get", "install", "-y", "chromium"]],
+    "apt-get": [
+        ["apt-get", "update"],
+        [*APT_INSTALL, "chromium-headless-shell", "fonts-dejavu-core", "fonts-liberation"],
+        ["apt-get", "install", "-y", "chromium"],
+    ],
     "dnf": [["dnf", "install", "-y", "chromium"]],
     "pacman": [["pacman", "-S", "--noconfirm", "chromium"]],
 }
 
 
-def chromium_on_path() -> str | None:
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+def launch(playwright: Playwright) -> Browser:
+    """Starts the first Chromium on PATH that works, or else Playwright's own."""
+    for path in filter(None, map(shutil.which, PROGRAMS)):
+        with suppress(Error):
+            return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    return playwright.chromium.launch()
 
 
 def starts() -> bool:
-    with sync_playwright() as playwright:
-        for path in dict.fromkeys((chromium_on_path(), None)):
-            try:
-                playwright.chromium.launch(executable_path=path).close()
-            except Error:
-                continue
-            return True
+    with sync_playwright() as playwright, suppress(Error):
+        launch(playwright).close()
+        return True
     return False
 
 
@@ -49,9 +58,10 @@ def main() -> str | None:
     for manager, commands in PACKAGE_MANAGERS.items():
         if shutil.which(manager):
             for command in commands:
-                succeeds(sudo + command)
+                if succeeds(sudo + command) and starts():
+                    return None
             break
-    return None if starts() else "No browser could be installed. Put chromium on PATH."
+    return "No browser could be installed. Put chromium on PATH."
 
 
 if __name__ == "__main__":
