@@ -1,32 +1,37 @@
+import os
 import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from ensure_browser import launch
+from filelock import FileLock
+from playwright.sync_api import expect, sync_playwright
 
 import perfsite
 from support.data import ROOT, Data, write
 from support.scenes import FILES
+from support.tabs import PATIENCE_MS, Tabs
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        try:
-            yield playwright.chromium.launch(
-                executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
-            )
-        except Error:
-            yield playwright.chromium.launch()  # Playwright's own; if that is missing too, the tests fail
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("web")
-    shutil.copytree(ROOT / "inputs", folder / "in")
-    perfsite.build(write(folder / "in", FILES), folder / "some/sub-path")
+    """The first worker that needs it builds it for all. No test may change it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "web"
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "some/sub-path/index.html").exists():
+            shutil.copytree(ROOT / "inputs", folder / "in", dirs_exist_ok=True)
+            perfsite.build(write(folder / "in", FILES), folder / "some/sub-path", jobs=1)
     return folder / "some/sub-path"
 
 
@@ -35,11 +40,9 @@ class Quiet(SimpleHTTPRequestHandler):
         pass
 
 
-@pytest.fixture(scope="session", params=["file", "http"])
-def base(request, site):
-    if request.param == "file":
-        yield site.as_uri() + "/"
-        return
+@pytest.fixture(scope="session")
+def served(site):
+    """The site's URL, which is a sub-path on localhost."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site.parents[1])) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/some/sub-path/"
@@ -47,25 +50,27 @@ def base(request, site):
 
 
 @pytest.fixture
-def watched(browser):
-    """Opens a URL. The test fails on a script error, a dialog, or a request outside `within`."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 900}), []
+def base(request, site, served):
+    """The URL that `visit` opens pages under. It is file://, unless the test has BOTH_SCHEMES."""
+    return served if getattr(request, "param", "file") == "http" else site.as_uri() + "/"
 
-    def open_page(url, within):
-        page = context.new_page()
-        page.on("request", lambda r: r.url.startswith((within, "blob:")) or faults.append(r.url))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append("dialog"), dialog.dismiss()))
-        page.on(
-            "console", lambda line: line.type in ("error", "warning") and faults.append(line.text)
-        )
-        page.goto(url)
-        page.wait_for_selector("html[data-ready]")
-        return page
 
-    yield open_page
-    context.close()
-    assert faults == []
+@pytest.fixture(scope="session")
+def _tabs(browser):
+    return Tabs(browser)
+
+
+@pytest.fixture
+def tabs(_tabs):
+    """The test fails on a script error, a dialog, or a request outside a tab's `within`."""
+    yield _tabs
+    assert _tabs.finish() == []
+
+
+@pytest.fixture
+def watched(tabs):
+    """Opens a URL in a tab, which the test may use until it ends."""
+    return tabs.open
 
 
 @pytest.fixture

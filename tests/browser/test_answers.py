@@ -217,7 +217,7 @@ def test_zooming_keeps_the_selection_in_view_and_the_panel_covers_no_control(vis
         before["y"] + before["height"] / 2, abs=2
     )
     for control in page.locator("[data-graph] .tools button").all():
-        control.click(trial=True, timeout=5000)
+        control.click(trial=True)
 
 
 def test_back_undoes_a_filter_and_a_walk_by_themselves(visit):

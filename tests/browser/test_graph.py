@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 from playwright.sync_api import expect
 
 from support.scenes import HOSTILE
+from support.tabs import BOTH_SCHEMES
 
 BIG = "big/layers.json"
 HOTTEST, SECOND = "/block.4/unit.7/Conv", "/block.1/unit.2/Conv"
@@ -20,7 +21,7 @@ def box(page, text):
     return page.locator("[data-graph] .item", has_text=text)
 
 
-def test_it_opens_legibly_on_the_hottest_layer(visit):
+def test_the_graph_opens_legibly_on_the_hottest_layer(visit):
     page = visit(BIG, "#graph")
     expect(crumbs(page).locator("strong")).to_have_text("block.4")
     expect(box(page, "#1 ·")).to_be_in_viewport(ratio=1)
@@ -40,7 +41,7 @@ def test_selection_is_shared_with_the_table_the_panel_and_the_url(visit):
     expect(page.locator("[data-graph] .selected")).to_contain_text(SECOND)
 
 
-def test_drill_down_stubs_and_back(visit):
+def test_a_module_a_stub_back_and_the_crumbs_each_change_the_view(visit):
     page = visit(BIG, "#view=/")
     expect(box(page, "block.0")).to_contain_text("100 ms")
     box(page, "block.0").click()
@@ -72,7 +73,7 @@ def test_search_reaches_closed_modules(visit):
     expect(crumbs(page).locator("strong")).to_have_text("block.2")
 
 
-def test_the_keyboard(visit):
+def test_keys_go_to_the_hottest_nodes_along_edges_and_between_modules(visit):
     page = visit(BIG)
     page.locator("[data-graph] .frame").focus()
     for key, name in (("n", HOTTEST), ("n", SECOND), ("ArrowDown", "/block.1/unit.3/Conv")):
@@ -96,6 +97,7 @@ def test_pan_and_zoom_select_nothing(visit):
     assert box(page, HOTTEST).bounding_box()["width"] > 1.25 * before["width"]
 
 
+@BOTH_SCHEMES
 def test_the_svg_export_is_well_formed_and_keeps_names_as_text(visit):
     page = visit("odd-engine.json")
     with page.expect_download() as download:

@@ -2,14 +2,13 @@
 
 import csv
 import re
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import markdown
 import pytest
 
 from perfsite.runtimes.registry import BY_KIND
+from support.commands import run_here
 from support.data import Data, write
 from support.samples import every_format
 
@@ -44,15 +43,15 @@ def built(tmp_path_factory):
     write(folder / "in", {"perfsite.toml": "".join(ties)})
 
     def run(*args):
-        command = [sys.executable, "-m", "perfsite", *args]
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
+        done = run_here(args, folder)
+        assert done.returncode == 0, done.stderr
         return (done.stdout + done.stderr).decode()
 
     printed = run("build", "in", "--strict", "--summary", "summary.md", "--title", MARKUP)
     return folder, printed, run
 
 
-def test_file_names_the_terminal_and_markdown(built):
+def test_names_stay_text_in_file_names_the_terminal_and_markdown(built):
     folder, printed, run = built
     data = Data(folder / "site/data")
     assert {item["kind"] for item in data.inputs.values()} >= BY_KIND.keys()
@@ -79,7 +78,7 @@ def test_file_names_the_terminal_and_markdown(built):
         assert not UNSAFE.search(html)
 
 
-def test_pages_tooltips_charts_graphs_and_downloads(built, watched):
+def test_names_stay_text_in_pages_tooltips_charts_graphs_and_downloads(built, tabs):
     site = built[0] / "site"
     seen = {"table": set(), "chart": set(), "tooltip": set(), "graph": set(), "csv": set()}
 
@@ -87,8 +86,7 @@ def test_pages_tooltips_charts_graphs_and_downloads(built, watched):
         if FORMULA[:3] in text or MARKUP in text:  # a kernel's short name ends at the <
             seen[place].add(path)
 
-    for path in sorted(set(site.rglob("*.html")) - set(site.glob("help/*"))):
-        page = watched(path.as_uri(), site.as_uri())
+    def check(page, path):
         assert MARKUP in page.title()
         for place, selector in (
             ("table", "td"),
@@ -115,7 +113,10 @@ def test_pages_tooltips_charts_graphs_and_downloads(built, watched):
             tags = {item.tag for item in ElementTree.parse(download.value.path()).iter()}
             assert not any(tag.endswith(("}script", "}img", "}b")) for tag in tags)
         assert page.locator("img, main script, :is(h1, td, text, .tooltip, aside) b").count() == 0
-        page.close()
+
+    for path in sorted(set(site.rglob("*.html")) - set(site.glob("help/*"))):
+        with tabs.opened(path.as_uri(), site.as_uri()) as page:
+            check(page, path)
 
     data = Data(site / "data")
     for kind in sorted(BY_KIND.keys() - NAMELESS - WITHOUT_NODES):

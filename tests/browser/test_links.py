@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.pages import settle
+from support.tabs import BOTH_SCHEMES
 
 ENCODER = "encoder/int8/profile-1.json.gz"
 TRACE = "synthetic-gpu/before.json.gz"
@@ -63,16 +64,19 @@ def act(page, chance):
 
 
 @pytest.mark.parametrize("pattern", PAGES)
-def test_random_actions(watched, site, pattern):
+def test_after_random_actions_a_fresh_tab_back_and_forward_show_the_view(tabs, site, pattern):
     within, chance = site.as_uri(), random.Random(pattern)
-    page = watched(min(site.glob(pattern.replace("*", "*.html"))).as_uri(), within)
+    page = tabs.open(min(site.glob(pattern.replace("*", "*.html"))).as_uri(), within)
     done, before = [], page.evaluate(VIEW)
+    fresh_views = {page.url: before}
     for _ in range(8):
         steps = page.evaluate("history.length")
         done.append(act(page, chance))
         after = page.evaluate(VIEW)
-        with watched(page.url, within) as fresh:
-            assert fresh.evaluate(VIEW) == after, (done, page.url)
+        if page.url not in fresh_views:
+            with tabs.opened(page.url, within) as fresh:
+                fresh_views[page.url] = fresh.evaluate(VIEW)
+        assert fresh_views[page.url] == after, (done, page.url)
         if page.evaluate("history.length") > steps:
             for move, expected in ((page.go_back, before), (page.go_forward, after)):
                 move()
@@ -89,12 +93,13 @@ def test_a_contents_link_keeps_the_view_and_a_fresh_tab_opens_there(visit):
     expect(fresh.locator("#breakdown > h2")).to_be_in_viewport()
 
 
-def test_a_link_opens_where_the_sender_had_scrolled(visit):
+def test_scrolling_puts_the_section_in_the_address(visit):
     page = visit(ENCODER)
     page.locator("#nodes").evaluate("(own) => own.scrollIntoView()")
     page.wait_for_url("**#nodes")
 
 
+@BOTH_SCHEMES
 def test_a_write_that_falls_due_undoes_no_new_address_and_no_back(visit):
     """`hashchange` comes a task after the address has changed. A blur writes in between."""
     page = visit(ENCODER, "#q=Gelu")

@@ -14,6 +14,7 @@ KINDS = (
     "comparisons/encoder-int8-*", "comparisons/synthetic-gpu-*", "families/encoder-*", "sweeps/*",
     "trends/*",
 )  # fmt: skip
+AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}  # describing what passed is slow
 
 
 @pytest.fixture
@@ -126,6 +127,7 @@ def test_a_tap_reads_a_launch_and_two_fingers_zoom(find):
     settle(page)
     low, high = map(float, page.url.partition("zoom=")[2].partition("&")[0].split("%2C"))
     assert high - low == pytest.approx(85 / 4, rel=0.1)
+    page.close()  # it still takes touches
 
 
 @pytest.mark.parametrize("pattern", KINDS)
@@ -134,5 +136,5 @@ def test_axe_finds_no_fault(find, pattern):
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         settle(page)
-        found = Axe().run(page, options={"preload": False}).response["violations"]
-        assert [(own["id"], own["nodes"][0]["html"][:150]) for own in found] == []
+        found = Axe().run(page, options=AXE_OPTIONS).response["violations"]
+        assert [(own["id"], own["nodes"][0]["html"][:150]) for own in found] == [], scheme

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import perfsite
 from support.data import Data, write
 from support.generation import generating
+from support.tabs import BOTH_SCHEMES
 
 
 def test_the_switch_shows_another_scenario_and_keeps_the_selection(visit):
@@ -32,6 +33,7 @@ def test_the_best_point_follows_the_readers_limit_and_survives_a_reload(visit, s
     expect(page.locator("[data-limit] .value")).to_have_text("None")
 
 
+@BOTH_SCHEMES
 def test_a_scenario_has_an_address_that_links_within_the_page_keep(visit):
     page = visit("decoder/profile-1.json.gz", "?scenario=prefill")
     expect(page.locator(".figures dt").first).to_have_text("Middle prompt, profiled")

@@ -1,15 +1,19 @@
-"""Each test runs from file:// and from a sub-path on localhost."""
+"""Every page of the site, and the tables and charts of a recording's."""
 
 import csv
 from urllib.parse import unquote, urlencode, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 import perfsite
 from support.data import write
 from support.ort import simple
+from support.pages import settle
 from support.scenes import HOSTILE, HOSTILE_PATH
+from support.tabs import BOTH_SCHEMES
 
+FOLDERS = (".", "help", "recordings", "models", "comparisons", "families", "sweeps", "trends")
 NODES = '[data-table="nodes"]'
 OVERFLOWS = "document.documentElement.scrollWidth > document.documentElement.clientWidth + 1"
 
@@ -18,23 +22,39 @@ def names(page, table=NODES):
     return page.locator(f"{table} td:is(.name, .path)").all_text_contents()
 
 
-def test_every_page_draws_its_charts_links_within_the_site_and_fits_a_phone(visit, site, base):
-    for path in sorted(site.rglob("*.html")):
-        page = visit(path.relative_to(site).as_posix())
-        for chart in page.locator("[data-chart]").all():
-            assert chart.locator("svg :is(.role-mark path, rect)").count() > 0, path.name
-        for url in set(page.eval_on_selector_all("a[href]", "all => all.map(a => String(a.href))")):
-            if not url.startswith(("#", "[object", "https://")):
-                target, anchor = (
-                    site / unquote(urlsplit(url).path.removeprefix(urlsplit(base).path)),
-                    urlsplit(url).fragment,
-                )
-                assert target.is_file(), url
-                assert not anchor or "=" in anchor or f'id="{anchor}"' in target.read_text(), url
-        assert not page.evaluate(OVERFLOWS), path.name
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert not page.evaluate(OVERFLOWS), path.name
-        page.close()
+def check_page(page, site, base):
+    for chart in page.locator("[data-chart]").all():
+        assert chart.locator("svg :is(.role-mark path, rect)").count() > 0
+    for url in set(page.eval_on_selector_all("a[href]", "all => all.map(a => String(a.href))")):
+        if not url.startswith(("#", "[object", "https://")):
+            target = site / unquote(urlsplit(url).path.removeprefix(urlsplit(base).path))
+            anchor = urlsplit(url).fragment
+            assert target.is_file(), url
+            assert not anchor or "=" in anchor or f'id="{anchor}"' in target.read_text(), url
+    assert not page.evaluate(OVERFLOWS)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_every_page_draws_its_charts_links_within_the_site_and_fits_a_phone(
+    tabs, site, base, folder
+):
+    for path in sorted((site / folder).glob("*.html")):
+        with tabs.opened(path.as_uri(), base) as page:
+            check_page(page, site, base)
+            page.set_viewport_size({"width": 390, "height": 800})
+            settle(page)
+            assert not page.evaluate(OVERFLOWS)
+
+
+def test_the_folders_hold_every_page(site):
+    assert {path.parent for path in site.rglob("*.html")} == {site / own for own in FOLDERS}
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_page_of_each_folder_draws_and_links_under_a_servers_sub_path(tabs, site, served, folder):
+    path = min((site / folder).glob("*.html")).relative_to(site)
+    with tabs.opened(served + path.as_posix(), served) as page:
+        check_page(page, site, served)
 
 
 def test_the_first_screen_gives_the_answer(visit):
@@ -64,6 +84,7 @@ def test_sorting_is_by_value_over_all_pages(visit):
     assert names(page)[2:4] == ["/net/layer.1/mlp/MatMul", "/net/layer.2/mlp/MatMul"]
 
 
+@BOTH_SCHEMES
 def test_filtering_survives_a_reload(visit):
     page = visit("plain.json")
     page.locator(f"{NODES} input").fill("matmul LAYER.7")
@@ -72,6 +93,7 @@ def test_filtering_survives_a_reload(visit):
     expect(page.locator(f"{NODES} tbody tr")).to_have_count(1)
 
 
+@BOTH_SCHEMES
 def test_a_deep_link_opens_the_node_on_its_page_of_the_table(visit):
     page = visit("large.json", "#node=/m0/n97")
     expect(page.locator("[data-panel] h2")).to_have_text("/m0/n97")
@@ -113,13 +135,14 @@ def test_the_timeline_zooms_and_opens_a_node(visit):
     page.mouse.wheel(0, -600)
     page.keyboard.up("Control")
     expect(page.locator('[data-chart="timeline"] .role-axis-label').first).not_to_contain_text("30")
+    settle(page)
     assert spans.nth(1).bounding_box()["width"] > 1.5 * width
     page.mouse.down()  # what was under the pointer has stayed there
     page.mouse.up()
     expect(page.locator("[data-panel] h2")).to_have_text("/net/layer.3/mlp/MatMul")
 
 
-def test_the_overview_searches_and_links(visit):
+def test_the_overview_shows_notes_and_its_search_leads_to_a_recording(visit):
     page = visit("index.html")
     expect(page.locator("#notes strong")).to_have_text("note")
     page.get_by_role("searchbox").fill("nonzero")
@@ -132,6 +155,7 @@ def test_the_inputs_page_leads_with_what_failed(visit):
     expect(visit("inputs.html").locator("tbody tr").first).to_contain_text("It is empty")
 
 
+@BOTH_SCHEMES
 def test_hostile_names_stay_text(visit):
     page = visit(HOSTILE_PATH)
     expect(page.locator("h1")).to_have_text("<b>&#%")
@@ -145,6 +169,7 @@ def test_hostile_names_stay_text(visit):
     assert page.locator("img, main script, h1 b").count() == 0
 
 
+@BOTH_SCHEMES
 def test_csv_has_every_row_and_no_formula(visit):
     page = visit(HOSTILE_PATH)
     with page.expect_download() as download:
@@ -155,6 +180,7 @@ def test_csv_has_every_row_and_no_formula(visit):
     assert rows[HOSTILE[1]] == rows["'" + HOSTILE[2]] == "100"
 
 
+@BOTH_SCHEMES
 def test_charts_follow_the_dark_theme(visit):
     page = visit("plain.json")
     bar = page.locator('[data-chart="ops"] .mark-rect path').first

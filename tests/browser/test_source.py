@@ -1,9 +1,12 @@
 from playwright.sync_api import expect
 
+from support.tabs import BOTH_SCHEMES
+
 RECORDING, MODEL = "encoder/before/profile-1.json.gz", "encoder/before/model.onnx"
 PRODUCT = "/encoder/layer.0/mlp/up/MatMul"
 
 
+@BOTH_SCHEMES
 def test_a_node_leads_to_its_source_node_and_back(visit):
     page = visit(RECORDING, f"#node={PRODUCT}")
     page.locator("[data-panel]").get_by_role("link", name=PRODUCT).click()
@@ -32,7 +35,7 @@ def test_each_benchmark_can_be_drawn_on_the_model(visit):
     expect(page.locator("[data-graph] .legend")).to_contain_text("CPU")
 
 
-def test_the_operators_page(visit):
+def test_the_operators_page_has_a_chart_and_lists_executions_by_node(visit):
     page = visit("operators.html")
     expect(page.locator('[data-chart="executions"]')).to_contain_text("MatMul")
     page.locator("#executions").get_by_role("button", name="By node").click()
