@@ -16,6 +16,7 @@ import typer
 import perfsite
 from perfsite.cli import app
 from perfsite.pipeline import config
+from perfsite.relate.stats import turns
 from perfsite.runtimes.registry import BY_KIND
 from support.data import ROOT, Data, write
 from support.models import model
@@ -42,6 +43,7 @@ def commands(page):
 def clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "inputs", tmp_path / "inputs")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("webbrowser.open", lambda url: True)
     content = model("(float[4] x) => (float[4] y)", "y = Relu(x)")
     (tmp_path / "samples").mkdir()
     np.savez(tmp_path / "samples/1.npz", x=np.ones(4, np.float32))
@@ -49,9 +51,14 @@ def clone(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
-def test_the_commands_of_a_page(page, cli, clone):
+def test_the_commands_of_a_page_succeed(page, cli, cli_process, clone, monkeypatch):
+    """The page that has every command gives each a new process, which must import what it needs."""
+    monkeypatch.setattr(
+        turns, "is_settled", lambda *_: True
+    )  # or the load decides how long they take
+    run = cli_process if page == ROOT / "docs/commands.md" else cli
     for arguments in commands(page):
-        done = cli(*arguments)
+        done = run(*arguments)
         assert done.returncode == 0, (arguments, done.stderr)
 
 
@@ -65,7 +72,7 @@ def test_every_command_has_an_example_and_every_option_and_format_a_line():
     assert BY_KIND.keys() <= set(re.findall(r"`(\S+)`", (ROOT / "docs/inputs.md").read_text()))
 
 
-def test_the_python_examples(clone):
+def test_the_python_examples_give_a_site_and_a_recording(clone):
     exec(blocks(ROOT / "docs/commands.md", "python")[0], scope := {})
     assert scope["result"].page.is_file()
     given = {"onnxruntime": onnxruntime, "feeds": {"x": np.ones(4, np.float32)}}

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 import perfsite
 from support.data import Data, rules, tree, write
 from support.models import model
-from support.recordings import QUICK
+from support.recordings import QUICK, time_by_weights
 
 
 def network(path, wide=None):
@@ -35,7 +35,10 @@ def network(path, wide=None):
     )
 
 
-def test_a_slower_copy_is_recorded_and_the_comparison_names_the_changed_node(cli, tmp_path):
+def test_a_slower_copy_is_recorded_and_the_comparison_names_the_changed_node(
+    cli, tmp_path, monkeypatch
+):
+    time_by_weights(monkeypatch)
     for name, wide in (("a", None), ("b", 4)):
         network(tmp_path / f"{name}.onnx", wide)
         options = ["--shape", "batch=64", "--iterations", "20", "--repeats", "2", "--threads", "1"]
@@ -126,10 +129,12 @@ def test_made_up_inputs_are_named_briefly_and_given_ones_are_not(cli, tmp_path, 
     )
 
 
-IN_TURNS = ["--shape", "batch=64", "--iterations", "20", "--threads", "1", "--time-budget", "15"]
+# With so short a budget it takes the fewest rounds.
+IN_TURNS = ["--shape", "batch=64", "--iterations", "20", "--threads", "1", "--time-budget", "1"]
 
 
-def test_a_wider_model_recorded_in_turns_fails_the_gate(cli, tmp_path):
+def test_a_wider_model_recorded_in_turns_fails_the_gate(cli, tmp_path, monkeypatch):
+    time_by_weights(monkeypatch)
     network(tmp_path / "old.onnx")
     network(tmp_path / "new.onnx", wide=4)
     done = cli("record", "new.onnx", "--against", "old.onnx", "-o", "in", *IN_TURNS)

@@ -36,7 +36,7 @@ def scratch(tmp_path, monkeypatch):
     return tmp_path / "scratch"
 
 
-def test_a_model_that_hangs_ends_with_the_cause(cli, tmp_path, scratch):
+def test_a_model_that_hangs_is_ended_with_the_cause_and_leaves_nothing(cli, tmp_path, scratch):
     write(tmp_path, {"m.onnx": endless()})
     done = cli("record", "m.onnx", "-o", "new/out", "--timeout", 1)
     assert (done.returncode, "took more than 1 s" in done.stderr) == (2, True)
@@ -73,7 +73,7 @@ def test_no_process_outlives_the_command(cli, tmp_path, scratch, ending):
     parent.send_signal(number)
     assert parent.wait() == (-number if ending == "SIGKILL" else 128 + number)
     assert len(family) >= 2
-    assert kill_survivors(family, timeout=60) == []
+    assert kill_survivors(family) == []
     if ending == "SIGKILL":
         assert before.items() <= tree(tmp_path / "out").items()
     else:

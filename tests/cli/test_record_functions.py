@@ -3,7 +3,7 @@
 import pytest
 
 import perfsite
-from perfsite.commands.record import peaks
+from perfsite.commands.record import Target, Wanted, peaks, process
 from support.data import Data, tree, write
 from support.recordings import product
 
@@ -27,6 +27,12 @@ def wrong():
 def sized(batch, mode):
     assert isinstance(batch, int) and mode == "greedy"
     time.sleep(0.01 * batch)
+
+def busy():
+    end = time.thread_time() + 0.005
+    while time.thread_time() < end:
+        pass
+    time.sleep(0.005)
 
 def lazy():
     time.sleep(0.005)
@@ -91,7 +97,7 @@ def test_a_request_is_one_benchmark_whose_parts_have_their_own_nodes(tmp_path):
 
 def test_a_race_holds_each_against_the_first(tmp_path):
     targets = [f"code/bench.py:{name}" for name in ("quick", "slow", "wrong")]
-    perfsite.record(targets, "r", time_budget=5, **QUICKLY)
+    perfsite.record(targets, "r", time_budget=1, **QUICKLY)
     result = perfsite.build("r", "site")
     assert {own.baseline[0] for own in result.comparisons} == {"quick/profile-1.json.gz"}
     slow, wrong = (perfsite.compare("r/quick", f"r/{name}") for name in ("slow", "wrong"))
@@ -112,6 +118,14 @@ def test_a_sweep_passes_keywords_of_their_own_types():
 def test_a_generator_and_a_coroutine_are_timed_to_their_end(name):
     perfsite.record(f"code/bench.py:{name}", "r", **QUICKLY)
     assert perfsite.table("r", "benchmarks")["latency_us"].item() >= 5000
+
+
+def test_the_cpu_clocks_count_work_and_leave_out_sleep():
+    with process.start(Target.parse("code/bench.py:busy"), Wanted(threads=1)) as running:
+        runs = running.run(3)
+    for wall_us, cpu_us, caller_us in zip(runs.wall_us, runs.cpu_us, runs.caller_us, strict=True):
+        assert min(cpu_us, caller_us) >= 5000
+        assert max(cpu_us, caller_us) < wall_us - 2500
 
 
 def test_an_exception_comes_with_the_users_own_lines(cli, tmp_path):

@@ -1,5 +1,6 @@
 """perfsite record with --generate and --sweep, on the real runtime."""
 
+import json
 from statistics import median
 
 import numpy as np
@@ -22,25 +23,23 @@ def llm(tmp_path):
     return tmp_path / "llm.onnx"
 
 
-def test_each_figure_agrees_with_the_loops_own_clock(llm, tmp_path):
+def test_each_figure_agrees_with_the_profile_and_that_with_the_loops_own_clocks(llm, tmp_path):
     wanted = Wanted(threads=1, generate=12, prompts=[16, 200, 64])
     with process.start(Target(llm), wanted) as running:
         running.start_profile(False)
-        clock = running.run(wanted.runs).wall_us
+        runs = running.run(wanted.runs)
         profile = running.end_profile([], None)
     write(tmp_path / "in", {"p": profile.events})
     perfsite.analyze(tmp_path / "in", tmp_path / "data", warmup=0)
     found = Data(tmp_path / "data")["p"]["generation"]
-    steps = [us for at, us in enumerate(clock) if at % 12]
-    assert found["prompt_tokens"] == [16, 200, 64] * 2
-    # The loop's clock also holds the call from Python, so it is a little ahead, and far ahead for
-    # a call in which the process had to wait.
-    shares = np.divide(found["first_token_us"], clock[::12])
-    assert 0.7 < median(shares) <= max(shares) <= 1
-    for first, second in zip(shares[:3], shares[3:], strict=True):  # each prompt ran twice
-        assert max(first, second) > 0.7
-    assert 0.7 * median(steps) < found["token_us"]["median"] <= median(steps)
-    assert 1 <= found["tokens_per_second"] / (1e6 * len(steps) / sum(steps)) < 1 / 0.7
+    calls = [own["dur"] for own in json.loads(profile.events) if own["name"] == "model_run"]
+    steps = [us for at, us in enumerate(calls) if at % 12]
+    assert (found["prompt_tokens"], found["first_token_us"]) == ([16, 200, 64] * 2, calls[::12])
+    assert found["token_us"]["median"] == median(steps)
+    assert found["tokens_per_second"] == pytest.approx(1e6 * len(steps) / sum(steps), rel=0.001)
+    # The loop's clocks also hold the call from Python. A wait for a core adds nothing to its CPU time.
+    assert max(np.divide(calls, runs.wall_us)) <= 1
+    assert median(np.divide(calls, runs.caller_us)) > 0.7
 
 
 def test_the_loop_gives_the_tokens_that_a_run_with_no_cache_would(tmp_path):

@@ -23,6 +23,16 @@ from support.scenes import cuda
 
 TRACE = stepped([[(GEMM, 30 + i), (RELU, 5)] * 20 for i in range(6)], distributedInfo={"rank": 1})
 
+# perfsite, but it waits before it writes, so that it cannot have finished when a signal comes.
+NEVER_WRITES = """
+import time
+from perfsite.cli import main
+from perfsite.pipeline.store import output
+
+output.opened = lambda folder: time.sleep(3600)
+main()
+"""
+
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
@@ -216,7 +226,7 @@ def test_a_worker_that_was_started_early_gives_the_same_bytes(
     assert tree(tmp_path / "site") == serial
 
 
-def test_a_scheduler_address_that_is_none_is_a_clear_error(cli_process, inputs):
+def test_an_invalid_scheduler_address_is_a_clear_error(cli_process, inputs):
     done = cli_process("build", inputs, "--scheduler", "nonsense://127.0.0.1")
     assert (done.returncode, "--scheduler nonsense://127.0.0.1" in done.stderr) == (2, True)
 
@@ -224,20 +234,9 @@ def test_a_scheduler_address_that_is_none_is_a_clear_error(cli_process, inputs):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_build_that_is_stopped_leaves_the_earlier_site(inputs, serial, tmp_path, stop):
     write(tmp_path, serial)
-    command = [
-        sys.executable,
-        "-m",
-        "perfsite",
-        "build",
-        inputs,
-        "-o",
-        tmp_path,
-        "-j2",
-        "--title",
-        "New",
-    ]
+    arguments = ["build", inputs, "-o", tmp_path, "-j2", "--title", "New"]
     with psutil.Popen(
-        command,
+        [sys.executable, "-c", NEVER_WRITES, *arguments],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -249,7 +248,7 @@ def test_a_build_that_is_stopped_leaves_the_earlier_site(inputs, serial, tmp_pat
         os.killpg(build.pid, stop)
         assert "Traceback" not in build.stderr.read()
         assert build.wait() == (130 if stop == signal.SIGINT else -stop)
-    assert family and not kill_survivors(family, timeout=5)
+    assert family and not kill_survivors(family)
     assert {name: content for name, content in tree(tmp_path).items() if name in serial} == serial
     perfsite.build(inputs, tmp_path)
     assert tree(tmp_path) == serial

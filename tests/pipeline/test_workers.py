@@ -32,7 +32,7 @@ def test_busy_workers_end_with_their_parent(number):
     with subprocess.Popen([sys.executable, "-c", BUSY], stdout=subprocess.PIPE) as parent:
         workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
         parent.send_signal(number)
-        running = kill_survivors(workers, timeout=20)
+        running = kill_survivors(workers)
     assert running == []
 
 

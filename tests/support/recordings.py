@@ -1,8 +1,14 @@
-"""Small models and short options for the tests of perfsite record."""
+"""Small models, short options and steady times for the tests of perfsite record."""
 
+import json
+import random
+from dataclasses import replace
+
+from perfsite.commands.record.process import Process
 from perfsite.commands.record.signature import read_signature
-from perfsite.recorder import Request
+from perfsite.recorder import Request, Runs
 from support.models import model
+from support.ort import GAP, dump
 
 QUICK = ("--iterations", 2, "--repeats", 1, "--threads", 1)
 
@@ -34,3 +40,43 @@ def request(path, shapes=(), inputs=(), generate=0, other_side=None):
         folder="",
         others=[read_signature(other_side)] if other_side else [],
     )
+
+
+def time_by_weights(monkeypatch):
+    """Has recordings run for real, but take times that follow from their models and not from the load.
+
+    A run takes 1 µs for each kB of the model's file, and a node 1 µs for each 1,000 numbers that it
+    reads and writes. Both vary by 1%.
+    """
+    run, end_profile, chance = Process.run, Process.end_profile, random.Random(0)
+
+    def vary(us):
+        return us * chance.uniform(1, 1.01)
+
+    def run_by_weights(self, count):
+        measured = run(self, count)
+        times = [vary(self._target.path.stat().st_size / 1000) for _ in measured.wall_us]
+        return Runs(times, times, times, [vary(300) for _ in measured.probe_us])
+
+    def end_profile_by_weights(self, *arguments):
+        profiled = end_profile(self, *arguments)
+        return replace(profiled, events=_retime(profiled.events, vary))
+
+    monkeypatch.setattr(Process, "run", run_by_weights)
+    monkeypatch.setattr(Process, "end_profile", end_profile_by_weights)
+
+
+def _retime(text, vary):
+    """Lays an ONNX Runtime profile's events end to end. A run's own events follow its nodes."""
+    events, now, run_start = json.loads(text), 0, 0
+    for event in events:
+        if event["cat"] == "Node":
+            size = int(event["args"]["activation_size"]) + int(event["args"]["output_size"])
+            event["ts"], event["dur"] = now + GAP, round(vary(size / 4 / 1000))
+        elif event["name"] == "SequentialExecutor::Execute":
+            event["ts"], event["dur"] = run_start + 1, now - run_start
+        else:
+            event["ts"], event["dur"] = run_start, now + GAP - run_start
+            run_start = now + 2 * GAP
+        now = max(event["ts"] + event["dur"], run_start)
+    return dump(events).encode()
