@@ -17,19 +17,27 @@ PACKERS = pytest.mark.parametrize(
 PROFILE = simple().text().encode()
 
 
-@PACKERS
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_an_archive_gives_what_its_folder_gives_with_no_file_unpacked(
-    tmp_path, monkeypatch, pack, jobs
-):
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """Most of the samples, and the data that they give as a folder."""
+    folder = tmp_path_factory.mktemp("unpacked")
     files = {
         name: content for name, content in tree(ROOT / "inputs").items() if "/after/" not in name
     }
-    perfsite.analyze(write(tmp_path / "in", files), tmp_path / "plain")
+    perfsite.analyze(write(folder / "in", files), folder / "data", jobs=1)
+    return files, tree(folder / "data")
+
+
+@PACKERS
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_archive_gives_what_its_folder_gives_with_no_file_unpacked(
+    samples, tmp_path, monkeypatch, pack, jobs
+):
+    files, expected = samples
     monkeypatch.setattr(tempfile, "TemporaryDirectory", None)
     write(tmp_path, {"artifact": pack({f"./{name}": content for name, content in files.items()})})
     perfsite.analyze(tmp_path / "artifact", tmp_path / "packed", jobs=jobs)
-    assert tree(tmp_path / "packed") == tree(tmp_path / "plain")
+    assert tree(tmp_path / "packed") == expected
 
 
 @PACKERS
@@ -68,7 +76,7 @@ def test_paths_and_links_never_lead_out_of_an_archive(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "secret.json", "site"]
 
 
-def test_damaged_and_foreign_archives(tmp_path):
+def test_a_damaged_foreign_or_nested_archive_says_what_it_is(tmp_path):
     files = {"p.json": PROFILE, "noise": os.urandom(300_000)}
     flipped = bytearray(zipped(files))
     flipped[100] ^= 0xFF

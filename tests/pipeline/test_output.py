@@ -22,14 +22,18 @@ def site(tmp_path):
     return tmp_path / "site"
 
 
-def test_the_same_inputs_give_the_same_bytes_however_they_are_built(tmp_path):
+@pytest.fixture(scope="module")
+def sample_site(tmp_path_factory):
+    return perfsite.build(ROOT / "inputs", tmp_path_factory.mktemp("samples"), jobs=1).output
+
+
+def test_the_same_inputs_give_the_same_bytes_however_they_are_built(sample_site, tmp_path):
     moved = shutil.copytree(ROOT / "inputs", tmp_path / "elsewhere")
-    perfsite.build(ROOT / "inputs", tmp_path / "serial", jobs=1)
     perfsite.build(moved, tmp_path / "parallel", jobs=2)
     perfsite.analyze(moved, tmp_path / "data")
     shutil.rmtree(moved)
     perfsite.render(tmp_path / "data", tmp_path / "rendered")
-    files = tree(tmp_path / "serial")
+    files = tree(sample_site)
     assert files == tree(tmp_path / "parallel") == tree(tmp_path / "rendered")
     assert ".nojekyll" in files
     assert not any(str(ROOT).encode() in content for content in files.values())
@@ -145,7 +149,7 @@ def test_an_interrupted_build_leaves_the_earlier_site(inputs, site, monkeypatch,
     assert tree(site) == before
 
 
-def test_two_builds_at_once(inputs, site, cli_process):
+def test_a_second_build_into_the_same_folder_is_refused(inputs, site, cli_process):
     with output.opened(site):
         done = cli_process("build", inputs, "-o", site)
     assert done.returncode == 2
@@ -213,8 +217,8 @@ def _lose_dot_files(folder):
         path.unlink()
 
 
-def test_every_file_of_a_site_is_known_without_its_manifest(site):
-    perfsite.build(ROOT / "inputs", site)
+def test_every_file_of_a_site_is_known_without_its_manifest(sample_site, site):
+    shutil.copytree(sample_site, site)
     listed = [ownership.list_files(folder) for folder in (site, site / "data")]
     del listed[0][".nojekyll"]
     _lose_dot_files(site)
