@@ -81,7 +81,7 @@ def test_with_nothing_to_align_the_page_says_so(cli, tmp_path, one, other, words
     assert words in (tmp_path / "out.html").read_text()
 
 
-def test_what_correlate_refuses(cli, tmp_path):
+def test_correlate_refuses_wrong_usage_and_writes_nothing(cli, tmp_path):
     write(tmp_path, {"one": timeline("AB"), "two": timeline("AB", "AC"), "r.nsys-rep": "x"})
     for arguments, words in (
         ("--reference two --target one -o o.html", "ambiguous"),

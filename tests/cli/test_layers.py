@@ -16,7 +16,7 @@ def test_every_root_is_read(cli, tmp_path, key):
     ]
 
 
-def test_where_it_writes(cli, tmp_path):
+def test_it_writes_beside_the_input_or_where_it_is_told_and_lists_its_targets(cli, tmp_path):
     write(tmp_path, {"in/e.json": layers_text(chain("a"))})
     assert cli("layers", "in/e.json").stdout == "wrote in/e.html\n"
     assert cli("layers", "in/e.json", "-o", "x.html").stdout == "wrote x.html\n"
@@ -39,7 +39,7 @@ def test_where_it_writes(cli, tmp_path):
         ),
     ],
 )
-def test_errors(cli, tmp_path, args, status, cause):
+def test_an_error_has_its_status_and_its_cause(cli, tmp_path, args, status, cause):
     write(
         tmp_path,
         {"e.json": layers_text(chain("a")), "bad.json": layers_text(["a", 7, {"Inputs": [None]}])},

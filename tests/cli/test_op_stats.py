@@ -54,7 +54,7 @@ def test_equal_names_of_different_models_stay_apart(stats):
     ]
 
 
-def test_the_table(stats):
+def test_without_csv_it_prints_an_aligned_table(stats):
     lines = stats({"m_summarized.csv": SUMMARY.replace(",", ";").upper()})
     assert lines == [
         "Executions in 1 model",

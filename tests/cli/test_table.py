@@ -19,12 +19,12 @@ def test_nodes_come_from_inputs_or_from_a_site(tmp_path):
         ]
 
 
-def test_operators():
+def test_the_operators_of_a_trace_have_their_calls():
     found = perfsite.table(ROOT / "inputs/synthetic-gpu/before.json.gz", "operators")
     assert found.groupby("name")["calls"].sum()["aten::bmm"] == 12
 
 
-def test_groups(tmp_path):
+def test_the_groups_name_the_node_and_the_recording_that_regressed(tmp_path):
     write(tmp_path, {"before.json": noisy(1), "after.json": noisy(2, slower={3: 3})})
     found = perfsite.table(tmp_path, "groups").query("verdict == 'regressed'")
     assert found["source_nodes"].tolist() == [["/net/layer.3/MatMul"]]

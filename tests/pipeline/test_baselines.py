@@ -142,7 +142,9 @@ def test_sides_with_several_recordings_pair_by_id_and_take_the_worst_verdict(cli
         (noisy(2, pace=1.3), "--max-slowdown 35", 0),
     ],
 )
-def test_gates(cli, tmp_path, candidate, flags, status):
+def test_a_gate_gives_compare_and_build_one_status_which_the_overview_shows(
+    cli, tmp_path, candidate, flags, status
+):
     write(tmp_path, {"in/a.json": noisy(1), "in/b.json": candidate})
     assert cli("compare", "in/a.json", "in/b.json", *flags.split()).returncode == status
     assert cli("build", "in", *flags.split()).returncode == status
@@ -161,7 +163,7 @@ def test_gates(cli, tmp_path, candidate, flags, status):
         ('recordings = "b.json"\nlatency_ms = 9', "matches no recording"),
     ],
 )
-def test_budgets(tmp_path, budget, failure):
+def test_a_latency_budget_passes_or_fails_with_its_cause(tmp_path, budget, failure):
     inputs = write(tmp_path / "in", {"a.json": simple(), "perfsite.toml": f"[[budget]]\n{budget}"})
     if failure is None:
         assert perfsite.build(inputs, tmp_path / "site").failures == []

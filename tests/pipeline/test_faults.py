@@ -84,7 +84,7 @@ def test_what_cannot_be_opened_costs_only_itself(analyze, monkeypatch):
         assert "Permission denied" in data.status(path)[1]
 
 
-def test_links_that_lead_to_each_other(tmp_path):
+def test_links_that_lead_to_each_other_are_reported_as_inputs_and_refused_as_arguments(tmp_path):
     folder = write(tmp_path / "in", {"p.json": simple()})
     (folder / "a").symlink_to("b")
     (folder / "b").symlink_to("a")

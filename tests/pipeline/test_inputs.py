@@ -30,7 +30,7 @@ def test_every_file_is_accounted_for_and_a_bad_one_stops_nothing(analyze):
     assert "line 1" in data.status("broken.json")[1]
 
 
-def test_links_and_special_files(tmp_path):
+def test_links_and_special_files_are_accounted_for(tmp_path):
     folder = write(tmp_path / "in", {"real/p.json": simple()})
     (folder / "loop").symlink_to(folder)
     (folder / "dangling.json").symlink_to("nowhere")
@@ -76,7 +76,7 @@ def test_only_the_named_files_are_read(tmp_path):
     ]
 
 
-def test_settings(analyze):
+def test_the_settings_apply_and_a_flag_overrides_them(analyze):
     settings = (
         'title = "T"\nwarmup = 2\nexclude = ["old/", "*.bak"]\n[names]\nrun = "Mine"\nnope = "x"\n'
     )

@@ -122,7 +122,7 @@ def test_a_limit_costs_one_input(tmp_path, case):
     assert cause in message
 
 
-def test_a_file_of_over_32_gib(tmp_path):
+def test_a_file_of_over_32_gib_is_refused(tmp_path):
     with (write(tmp_path / "in", {"bad": simple()}) / "bad").open("ab") as file:
         file.truncate(33 * GIB)  # sparse
     assert "more than 32 GiB once unpacked" in status_of(tmp_path)[1]
