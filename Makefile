@@ -2,15 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: site test quick fuzz lint format browser workflows schema samples benchmark clean
+.PHONY: site test suite quick fuzz lint format browser workflows schema samples benchmark clean
 
 site: .venv/.run
 	$(BIN)/perfsite build inputs/ -o site/
 
-# Hundreds of tests start perfsite anew, so it is compiled once, even where Python is told to keep no bytecode.
-test: lint browser
+# Lint runs while the browser is installed and the tests start.
+test: .venv/.dev
+	$(MAKE) --jobs 2 lint suite
+
+# Many tests start perfsite anew, so it is compiled once, even where Python is told to keep no bytecode.
+# The files go in their own order, which puts the slow ones of the browser early and quick ones last.
+suite: browser
 	$(BIN)/python -m compileall -q generator
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 quick: .venv/.dev
 	$(BIN)/ruff check .
