@@ -66,8 +66,8 @@ def test_a_damaged_compact_document_is_named(built, tmp_path, damage):
 
 
 def test_pages_of_one_model_share_its_names_and_not_their_times(built, tmp_path, monkeypatch):
-    for limit in ("_PLAIN_BYTES", "_FEWEST_VALUES", "_SHARED_BYTES"):
-        monkeypatch.setattr(packing, limit, 100)
+    monkeypatch.setattr(packing, "_FEWEST_ROWS", 2)
+    monkeypatch.setattr(packing, "_SHARED_BYTES", 100)
     perfsite.build(built / "in", tmp_path)
     one, other = (
         set(re.findall(r"assets/column\.\w+\.js", page.read_text()))

@@ -26,7 +26,8 @@ def site(tmp_path_factory):
     write(inputs, {"llm/old.json": generating(seed=1), "llm/new.json": generating(prefill=5)})
     line = ["build", inputs, "-o", folder / "site", "--summary", folder / "s.md", "--jobs", 1]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(packing, "_PLAIN_BYTES", 10**9)  # so that every page's data can be read here
+        for limit in ("_PLAIN_BYTES", "_SHARED_BYTES", "_FEWEST_ROWS"):
+            patch.setattr(packing, limit, 10**9)  # so that every page's data can be read here
         assert CliRunner().invoke(app, list(map(str, line))).exit_code == 0
     return folder / "site"
 

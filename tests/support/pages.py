@@ -8,7 +8,15 @@ import re
 def read_data(page):
     script = page.parent / re.search(r'src="([^"]*page\.[^"]*)"', page.read_text())[1]
     packed = json.loads(script.read_text().partition("= ")[2].rstrip(";\n"))
-    return json.loads(packed["page"]["json"])
+    return {name: _join(*part) for name, part in json.loads(packed["json"]).items()}
+
+
+def _join(form, content):
+    """What data.js does, for a page with no long list."""
+    if form == "fields":
+        return {key: _join(*part) for key, part in content.items()}
+    assert form == "value"
+    return content
 
 
 def read_table(page, name):

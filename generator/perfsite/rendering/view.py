@@ -1,5 +1,6 @@
 """What a page is made of. Templates place these; the theme's scripts draw them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -61,7 +62,7 @@ class Table(Struct, omit_defaults=True):
     rows: list[Row]
     sort: int | None = None  # a column to sort by at first, largest first
     page: int = 25
-    groups: list[RowGroup] = []
+    groups: list[RowGroup] | None = None
 
 
 class Sheet:
@@ -117,13 +118,30 @@ class Figure:
     detail: str = ""
 
 
-class Detail(Struct, omit_defaults=True):
-    """What the panel shows of one node."""
+class Fact(Struct):
+    """A line of the node panel. Facts with one heading form a section."""
 
-    sections: list[tuple[str, list[tuple[str, str]]]]  # heading, then label and text
-    timed: bool = False  # the first section holds its times
-    samples: list[float] = []
-    links: list[tuple[str, str, str, str]] = []  # heading, text, page and node id
+    heading: str
+    label: str
+    type: Literal["text", "lines", "time", "delta"]
+    cells: Sequence[object]  # one for each node; null where it has no such line
+
+
+class NodeLinks(Struct):
+    """Links from each node's panel to nodes of another page."""
+
+    page: str
+    headings: list[str]  # these have an entry for each node
+    ids: list[list[str]]
+
+
+class Panel(Struct):
+    """What the panel shows of the nodes. With `words`, that includes their own fields."""
+
+    words: dict[str, str] | None = None  # what their time, its period and their op are called
+    facts: list[Fact] = []
+    links: list[NodeLinks] = []
+    samples: list[list[float]] = []
 
 
 @dataclass(slots=True)
@@ -133,8 +151,8 @@ class Page:
     variables: dict[str, object] = field(default_factory=dict)  # of the template
     charts: dict[str, Chart] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
-    data: dict[str, object] = field(default_factory=dict)  # for the node panel and the breakdown
-    details: list[Detail] = field(default_factory=list)  # one for each node
+    data: dict[str, object] = field(default_factory=dict)  # for the theme's scripts
+    panel: Panel = field(default_factory=Panel)
     subsets: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # a label and node ids
     # For a subset that has only a share of its nodes' figures: by a column's label, a cell for each.
     shares: dict[str, dict[str, list[float]]] = field(default_factory=dict)

@@ -5,8 +5,8 @@ import { get, link, set, watch } from "./state.js";
 import { hideTip, showTip } from "./tooltip.js";
 import { amount, count, cutMiddle, duration, percent } from "./units.js";
 
-/** @typedef {{name: string, cls: string, values: number[], children?: Branch[], nodes?: number[]}} Branch */
-/** @typedef {{measures: [string, string][], named: Branch, folded: Branch | null, start_folded: boolean}} Breakdown */
+/** @typedef {import("./module-tree.js").Branch} Branch */
+/** @typedef {import("./module-tree.js").Breakdown} Breakdown */
 
 const ROW = 42;
 const LEVELS = 5;
@@ -60,7 +60,7 @@ class View {
    * @param {string[]} ids of the nodes
    */
   constructor(data, ids) {
-    const folded = data.folded && (get("fold") ?? String(Number(data.start_folded))) === "1"
+    const folded = data.folded && (get("fold") ?? String(Number(data.startsFolded))) === "1"
       ? data.folded
       : null;
     this.data = data;

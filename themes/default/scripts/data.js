@@ -1,16 +1,9 @@
 // Unpacks the data that the page's own scripts left in `perfsiteData` and `perfsiteColumns`.
 
-import { whileBusy } from "./busy.js";
+/** @typedef {[string, any]} Part a form that rendering/site/packing.py gives, and its content */
 
-/** @typedef {{json?: string, gzip?: string}} Packed */
-/** @typedef {[string, [string, string][]]} Section heading, then label and text */
-/** @typedef {[string, string, string, string]} Link heading, text, page and node */
-/** @typedef {{sections: Section[], timed?: boolean, samples?: number[], links?: Link[]}} Detail */
-
-/** @type {() => {page: Packed, details: Packed} | undefined} */
-const getPacked = () => Reflect.get(window, "perfsiteData");
-/** @type {Promise<Detail[]> | undefined} */
-let details;
+/** @type {Promise<Record<string, Part>> | undefined} */
+let parts;
 
 /** @param {string} encoded */
 function inflate(encoded) {
@@ -22,62 +15,38 @@ function inflate(encoded) {
 }
 
 /**
- * A column's values, from any of the forms that rendering/site/packing.py gives it.
- * @param {any} column
- * @returns {Promise<any[]>}
+ * @param {Part} part
+ * @returns {Promise<any>}
  */
-async function join(column) {
-  if (Array.isArray(column)) return column;
-  if (typeof column === "string") return inflate(Reflect.get(window, "perfsiteColumns")[column]);
-  if (column.lengths) {
-    const [lengths, items] = await joinAll([column.lengths, column.items]);
-    let end = 0;
-    return lengths.map((length) => items.slice(end, end += length));
-  }
-  if (column.cells) {
-    const cells = await joinAll(column.cells);
-    return cells[0].map((_, row) => cells.map((own) => own[row]));
-  }
-  if (column.keys) {
-    const [keys, values] = await joinAll([column.keys, column.values]);
-    return keys.map((/** @type {string[]} */ own, row) =>
-      Object.fromEntries(own.map((key, at) => [key, values[row][at]]))
-    );
-  }
-  const [kinds, ...parts] = await joinAll([column.kind, ...column.parts]);
-  const taken = parts.map(() => 0);
-  const take = (/** @type {number} */ part) => parts[part][taken[part]++];
-  if (!column.shapes) return kinds.map(take);
-  /** @type {[string, number][][]} each shape's keys, with the part that holds their values */
-  const shapes = column.shapes;
-  return kinds.map((kind) =>
-    Object.fromEntries(shapes[kind].map(([key, part]) => [key, take(part)]))
-  );
+async function join([form, content]) {
+  if (form === "value") return content;
+  if (form === "shared") return inflate(Reflect.get(window, "perfsiteColumns")[content]);
+  if (form === "repeated") return new Array(content[1]).fill(content[0]);
+  const keys = Object.keys(content);
+  const inner = await Promise.all(Object.values(content).map(join));
+  if (form === "items") return inner;
+  if (form === "fields") return Object.fromEntries(keys.map((key, at) => [key, inner[at]]));
+  if (form === "lists") return Array.from(inner[0], (_, row) => inner.map((own) => own[row]));
+  // A copy of one object has its layout at once. Adding each key in turn is several times slower.
+  const blank = Object.fromEntries(keys.map((key) => [key, null]));
+  return Array.from(inner[0], (_, row) => {
+    const object = { ...blank };
+    for (let at = 0; at < keys.length; at++) object[keys[at]] = inner[at][row];
+    return object;
+  });
 }
 
-/** @param {any[]} columns */
-function joinAll(columns) {
-  return Promise.all(columns.map(join));
-}
-
-/** @param {Packed} part */
-async function unpack(part) {
-  if (part.json) return JSON.parse(part.json);
-  return (await join(await inflate(part.gzip ?? "")))[0];
-}
-
-/** Null on a page with no data. */
-export async function pageData() {
-  const packed = getPacked();
-  const data = packed ? await unpack(packed.page) : null;
-  for (const node of data?.nodes ?? []) node.name ??= node.id;
-  return data;
+/** @returns {Promise<Record<string, Part>>} */
+async function readParts() {
+  const { json, gzip } = Reflect.get(window, "perfsiteData") ?? { json: "{}" };
+  return json ? JSON.parse(json) : await inflate(gzip);
 }
 
 /**
- * Every field of every node, unpacked on first use.
- * @returns {Promise<Detail[]>}
+ * Gives the named fields of the page's data. Those that it lacks are left out.
+ * @param {...string} names
  */
-export function nodeDetails() {
-  return details ??= whileBusy(unpack(getPacked()?.details ?? { json: "[]" }));
+export async function unpack(...names) {
+  const all = Object.entries(await (parts ??= readParts()));
+  return join(["fields", Object.fromEntries(all.filter(([name]) => names.includes(name)))]);
 }

@@ -2,25 +2,12 @@
 
 import { svg } from "./dom.js";
 import { precisionColor } from "./graph-colors.js";
+import { labelEdge, labelFrame, labelItem } from "./graph-labels.js";
 import { duration, percent, signed } from "./units.js";
 
-/** @typedef {import("./graph-colors.js").Paint} Paint */
-/**
- * @typedef {object} Item
- * @property {string} kind
- * @property {string} title
- * @property {string} text
- * @property {[number, number, number, number]} box centre and size
- * @property {number} [node]
- * @property {number} [view]
- * @property {string} [note]
- * @property {string} [tip]
- * @property {boolean} [shared]
- */
-/** @typedef {[number, number, number[], string, string | null]} Edge ends, route, label, precision */
-/** @typedef {{key: string, title: string, parent: number | null, paint: Paint, items: Item[], edges: Edge[], frames?: Frame[], simple: boolean, hidden_edges: number}} View */
-/** @typedef {[string, number, number, number, number]} Frame the label and the edges of a loop's or a branch's body */
-/** @typedef {import("./graph-colors.js").Names & {views: View[], home: number[], paints: Paint[]}} Drawing */
+/** @typedef {import("./graph-drawing.js").Drawing} Drawing */
+/** @typedef {import("./graph-drawing.js").Item} Item */
+/** @typedef {import("./graph-drawing.js").View} View */
 
 const MARGIN = 36;
 const ARROW = 7;
@@ -45,7 +32,7 @@ export function boundsOf(view) {
     bounds.bottom = Math.max(bounds.bottom, y + height / 2 + MARGIN);
   };
   for (const item of view.items) include(...item.box);
-  for (const [, left, top, right, bottom] of view.frames ?? []) {
+  for (const [, left, top, right, bottom] of view.frames) {
     include((left + right) / 2, (top + bottom) / 2, right - left, bottom - top);
   }
   for (const [, , route] of view.edges) {
@@ -55,12 +42,13 @@ export function boundsOf(view) {
 }
 
 /**
+ * @param {Drawing} drawing
  * @param {Item} item
- * @param {Paint | null} paint
- * @param {number} whole
  * @param {number} rank among the slowest nodes, from 1; 0 for none
  */
-function drawItem(item, paint, whole, rank) {
+function drawItem(drawing, item, rank) {
+  const [label, paint] = [labelItem(drawing, item), paintOf(drawing, item)];
+  const whole = drawing.views[0].paint[0] ?? 0;
   const [time, moved] = [paint?.[0] ?? null, paint?.[4] ?? null];
   const [x, y, width, height] = item.box;
   const element = svg("g", {
@@ -73,23 +61,23 @@ function drawItem(item, paint, whole, rank) {
   if (item.kind !== "node" && item.kind !== "group") {
     element.append(
       svg("rect", { class: "box", width, height, rx: height / 2 }),
-      svg("text", { class: "title", x: width / 2, y: item.text ? 15 : 22 }, item.title),
-      svg("text", { class: "text", x: width / 2, y: 28 }, item.text),
+      svg("text", { class: "title", x: width / 2, y: label.text ? 15 : 22 }, label.title),
+      svg("text", { class: "text", x: width / 2, y: 28 }, label.text),
     );
     return element;
   }
   const lines = item.kind === "group" ? [22, 42] : [19, 36];
   element.append(
     svg("rect", { class: "box", width, height, rx: 5 }),
-    svg("text", { class: "title", x: 9, y: lines[0] }, item.title),
-    svg("text", { class: "text", x: 9, y: lines[1] }, item.text),
+    svg("text", { class: "title", x: 9, y: lines[0] }, label.title),
+    svg("text", { class: "text", x: 9, y: lines[1] }, label.text),
   );
-  if (item.note) element.append(svg("text", { class: "text note", x: 9, y: 52 }, item.note));
+  if (label.note) element.append(svg("text", { class: "text note", x: 9, y: 52 }, label.note));
   if (time !== null) {
     const group = item.kind === "group";
     let text = group ? `${duration(time)} · ${percent(time / (whole || 1))}` : duration(time);
     if (moved !== null) text = moved ? signed(moved) : "";
-    if (item.shared) text = time ? `≈${text}` : "fused";
+    if (!group && drawing.nodes[item.node ?? 0].time_shared) text = time ? `≈${text}` : "fused";
     element.append(svg("text", { class: "time", x: width - 8, y: lines[Number(group)] }, text));
   }
   if (rank && moved === null) {
@@ -105,13 +93,16 @@ function drawItem(item, paint, whole, rank) {
   return element;
 }
 
-/** @param {Frame} frame */
-function drawFrame([label, x, y, right, bottom]) {
+/**
+ * @param {Drawing} drawing
+ * @param {import("./graph-drawing.js").Frame} frame
+ */
+function drawFrame({ nodes }, [holder, x, y, right, bottom]) {
   return svg(
     "g",
     { class: "body" },
     svg("rect", { x, y, width: right - x, height: bottom - y, rx: 8 }),
-    svg("text", { class: "caption", x: x + 8, y: y + 14 }, label),
+    svg("text", { class: "caption", x: x + 8, y: y + 14 }, labelFrame(nodes[holder])),
   );
 }
 
@@ -144,18 +135,16 @@ function countElements(label) {
 /**
  * A box's tensors are named once, just below it, where there is always room.
  * @param {View} view
+ * @param {string[]} labels of its edges
  */
-function drawCaptions(view) {
-  /** @type {Map<number, Edge[]>} */
-  const leaving = new Map();
-  for (const edge of view.edges) {
-    if (edge[3]) leaving.set(edge[0], [...leaving.get(edge[0]) ?? [], edge]);
-  }
+function drawCaptions(view, labels) {
+  const named = [...view.edges.keys()].filter((at) => labels[at]);
+  const leaving = Map.groupBy(named, (at) => view.edges[at][0]);
   return [...leaving].map(([source, edges]) => {
     const [x, y, , height] = view.items[source].box;
-    const texts = new Set(edges.map((edge) => edge[3]));
+    const texts = new Set(edges.map((at) => labels[at]));
     const [main] = [...texts].sort((a, b) => countElements(b) - countElements(a));
-    const single = edges.length === 1 && Math.abs(edges[0][2][2] - x) < 12;
+    const single = edges.length === 1 && Math.abs(view.edges[edges[0]][2][2] - x) < 12;
     const place = {
       class: single ? "caption" : "caption middle",
       x: single ? x + 12 : x,
@@ -172,12 +161,12 @@ export class Picture {
    * @param {number[]} slowest nodes, in order
    */
   constructor(drawing, view, slowest) {
-    const whole = drawing.views[0].paint[0] ?? 0;
     this.drawing = drawing;
     this.view = view;
+    this.labels = view.edges.map((edge) => labelEdge(drawing.nodes, edge));
     this.items = view.items.map((item, at) => {
       const rank = item.kind === "node" ? slowest.slice(0, 5).indexOf(item.node ?? -1) + 1 : 0;
-      const element = drawItem(item, paintOf(drawing, item), whole, rank);
+      const element = drawItem(drawing, item, rank);
       element.dataset.item = String(at);
       return element;
     });
@@ -185,9 +174,9 @@ export class Picture {
     this.element = svg(
       "g",
       { class: "scene" },
-      svg("g", {}, ...(view.frames ?? []).map(drawFrame)),
+      svg("g", {}, ...view.frames.map((frame) => drawFrame(drawing, frame))),
       svg("g", {}, ...this.edges),
-      svg("g", {}, ...drawCaptions(view)),
+      svg("g", {}, ...drawCaptions(view, this.labels.map(({ text }) => text))),
       svg("g", {}, ...this.items),
     );
   }
@@ -204,10 +193,10 @@ export class Picture {
         this.items[at].style.setProperty("--color", `var(--${CSS.escape(scheme.color(paint))})`);
       }
     });
-    this.view.edges.forEach((edge, at) => {
+    this.labels.forEach(({ precision }, at) => {
       this.edges[at].style.setProperty(
         "--wire",
-        edgesToo ? `var(--${precisionColor(edge[4], this.drawing)})` : null,
+        edgesToo ? `var(--${precisionColor(precision, this.drawing)})` : null,
       );
     });
   }

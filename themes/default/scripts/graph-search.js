@@ -1,31 +1,30 @@
 // Finds nodes in the graph by any name that the page shows for them, and lists them.
 
-import { whileBusy } from "./busy.js";
-import { nodeDetails } from "./data.js";
 import { h } from "./dom.js";
+import { labelNode } from "./graph-labels.js";
 import { drawNames } from "./names.js";
+import { describeNode } from "./node-details.js";
 import { explainMatch, fold, wordsOf } from "./search.js";
 import { bindInput, get, link, watch } from "./state.js";
 import { count, duration } from "./units.js";
 
 /** @typedef {import("./graph.js").Graph} Graph */
+/** @typedef {import("./node-details.js").Described} Described */
 /** @typedef {{names: string[], text: string, folded: string}} Entry */
 
 const LISTED = 8;
 
 /**
- * @param {Graph} graph
+ * @param {Described} data
  * @param {string[]} titles of the nodes in the table
- * @returns {Promise<Entry[]>}
+ * @returns {Entry[]}
  */
-async function makeIndex(graph, titles) {
-  const boxes = graph.drawing.views.flatMap((view) => view.items);
-  const labels = new Map(boxes.filter((own) => own.kind === "node").map((own) => [own.node, own]));
-  return (await nodeDetails()).map((detail, node) => {
-    const names = [graph.nodes[node].id, graph.nodes[node].name, titles[node]];
-    const fields = detail.sections.slice(detail.timed ? 1 : 0).flatMap(([, own]) => own);
-    const box = labels.get(node);
-    const text = [...names, box?.title, box?.text, ...fields.map(([, own]) => own)].join("\n");
+function makeIndex(data, titles) {
+  return data.nodes.map((node, at) => {
+    const names = [node.id, node.name, titles[at]];
+    const fields = describeNode(data, at, 0).slice(1).flatMap(([, lines]) => lines);
+    const box = labelNode(node);
+    const text = [...names, box.title, box.text, ...fields.map(([, own]) => own)].join("\n");
     return { names: names.map(fold), text, folded: fold(text) };
   });
 }
@@ -58,9 +57,10 @@ function findMatches(graph, index, words) {
 /**
  * The URL's `find` holds the words. Enter goes through the matches.
  * @param {Graph} graph
+ * @param {Described} data
  * @param {string[]} titles
  */
-export function makeSearch(graph, titles) {
+export function makeSearch(graph, data, titles) {
   const input = h("input", {
     type: "search",
     placeholder: "Find by name, op or tensor",
@@ -68,14 +68,14 @@ export function makeSearch(graph, titles) {
   });
   const status = h("span", { class: "kind", role: "status" });
   const list = h("ul", { class: "found", "aria-label": "Found in the graph" });
-  /** @type {Promise<Entry[]> | undefined} */
+  /** @type {Entry[] | undefined} */
   let index;
   /** @type {ReturnType<typeof findMatches>} */
   let matches = [];
   let query = "";
 
-  async function update() {
-    const entries = get("find") ? await (index ??= makeIndex(graph, titles)) : [];
+  function update() {
+    const entries = get("find") ? index ??= makeIndex(data, titles) : [];
     const words = wordsOf(get("find"));
     if (query !== (query = words.join(" "))) {
       matches = words.length ? findMatches(graph, entries, words) : [];
@@ -105,11 +105,9 @@ export function makeSearch(graph, titles) {
     if (hadFocus) graph.frame.focus({ preventScroll: true });
   }
 
-  let updated = Promise.resolve();
   bindInput(input, "find");
-  watch(() => updated = whileBusy(updated.then(update)));
-  input.addEventListener("keydown", async (event) => {
-    await updated;
+  watch(update);
+  input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !matches.length) return;
     const here = matches.findIndex(({ node }) => node === graph.selected);
     const at = here < 0 ? 0 : (here + (event.shiftKey ? -1 : 1) + matches.length) % matches.length;

@@ -13,11 +13,12 @@ const STEP = 1.3;
 /**
  * @param {HTMLElement} element
  * @param {Graph} graph
+ * @param {import("./node-details.js").Described} data
  * @param {string[]} titles of the nodes in the table
  */
-export function addTools(element, graph, titles) {
+export function addTools(element, graph, data, titles) {
   const { camera } = graph;
-  const { input, status, list } = makeSearch(graph, titles);
+  const { input, status, list } = makeSearch(graph, data, titles);
   const colors = graph.modes.map((mode) =>
     button(mode[0].toUpperCase() + mode.slice(1), () => set({ color: mode }))
   );

@@ -4,14 +4,14 @@ import { clearWidth } from "./dock.js";
 import { h, onResize, svg, swatch } from "./dom.js";
 import { Camera } from "./graph-camera.js";
 import { modesFor, schemeFor, weightOf } from "./graph-colors.js";
+import { labelItem } from "./graph-labels.js";
 import { Minimap } from "./graph-map.js";
 import { boundsOf, paintOf, Picture } from "./graph-picture.js";
 import { dropWith, followNode, get, link, set, setInRun, watch } from "./state.js";
 import { hideTip, showTip } from "./tooltip.js";
 import { count, cutMiddle, duration, percent, signed } from "./units.js";
 
-/** @typedef {import("./graph-picture.js").Drawing} Drawing */
-/** @typedef {import("./graph-picture.js").Item} Item */
+/** @typedef {import("./graph-drawing.js").Drawing} Drawing */
 
 const LEGIBLE = 0.7;
 const GAP = 24; // pixels between the selection and the panel
@@ -29,14 +29,13 @@ export class Graph {
   /**
    * @param {HTMLElement} element
    * @param {Drawing} drawing
-   * @param {import("./panel.js").NodeName[]} nodes
    * @param {() => number[] | null} subset the nodes that the URL's `show` names
    */
-  constructor(element, drawing, nodes, subset) {
+  constructor(element, drawing, subset) {
     this.drawing = drawing;
-    this.nodes = nodes;
+    this.nodes = drawing.nodes;
     this.subset = subset;
-    this.places = new Map(nodes.map((node, index) => [node.id, index]));
+    this.places = new Map(this.nodes.map((node, index) => [node.id, index]));
     this.modes = modesFor(drawing.paints);
     const time = (/** @type {number} */ node) => weightOf(drawing.paints[node]);
     this.slowest = [...drawing.paints.keys()].filter(time).sort((a, b) => time(b) - time(a));
@@ -49,7 +48,11 @@ export class Graph {
     }, this.#canvas);
     this.camera = new Camera(this.frame, () => this.#moved());
     this.map = new Minimap(this.camera);
-    this.picture = new Picture(drawing, { ...drawing.views[0], items: [], edges: [] }, []);
+    this.picture = new Picture(
+      drawing,
+      { ...drawing.views[0], items: [], edges: [], frames: [] },
+      [],
+    );
     element.append(h("div", { class: "stage" }, this.frame, this.map.element));
     this.frame.addEventListener("click", (event) => this.open(this.#itemAt(event)));
     this.frame.addEventListener("pointermove", (event) => this.#hover(event));
@@ -291,10 +294,10 @@ export class Graph {
   #hover(event) {
     const item = this.view.items[this.#itemAt(event)];
     if (!item || event.buttons) return hideTip();
-    const name = item.node === undefined ? item.tip || item.title : this.nodes[item.node].name;
+    const { tip, title } = labelItem(this.drawing, item);
     const [time, whole] = [paintOf(this.drawing, item)?.[0], this.drawing.views[0].paint[0]];
     showTip(event, [
-      ...cutMiddle(name, 300).split("\n"),
+      ...cutMiddle(tip || title, 300).split("\n"),
       ...(time && whole ? [`${duration(time)} · ${percent(time / whole)}`] : []),
     ]);
   }

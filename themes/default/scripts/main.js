@@ -4,10 +4,12 @@ import { startAppearance } from "./appearance.js";
 import { mountBreakdown } from "./breakdown.js";
 import { mountChart } from "./chart.js";
 import { Correlation } from "./correlation.js";
-import { pageData } from "./data.js";
+import { unpack } from "./data.js";
 import { all } from "./dom.js";
 import { Graph } from "./graph.js";
+import { makeDrawing } from "./graph-drawing.js";
 import { addTools } from "./graph-tools.js";
+import { makeBreakdown } from "./module-tree.js";
 import { drawNames } from "./names.js";
 import { startPlace } from "./place.js";
 import { showScenario } from "./scenario.js";
@@ -24,7 +26,7 @@ import { followTrack, mountSides } from "./trend.js";
  *   choices?: import("./sweep.js").Choice[],
  *   correlation?: import("./correlation.js").Data,
  *   trend?: import("./trend.js").Data,
- *   graph: import("./graph-picture.js").Drawing | null,
+ *   graph?: import("./graph-drawing.js").Layout,
  *   tables: Record<string, import("./table-rows.js").Data>,
  * }} Data
  */
@@ -124,6 +126,29 @@ async function mountCharts(data) {
   }
 }
 
+/** @returns {Promise<Data>} */
+async function readData() {
+  const data = await unpack(
+    "charts",
+    "tables",
+    "choices",
+    "correlation",
+    "trend",
+    "graph",
+    "nodes",
+    "edges",
+    "panel",
+    "classes",
+    "selections",
+    "breakdown",
+  );
+  return {
+    ...data,
+    selections: Object.assign({}, ...data.selections ?? []),
+    breakdown: data.breakdown && makeBreakdown(data.nodes, data.breakdown),
+  };
+}
+
 async function start() {
   const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
   startAppearance();
@@ -131,9 +156,8 @@ async function start() {
   for (const key of all("[data-color]:not([data-color=median])")) {
     key.style.background = `var(--${key.dataset.color})`;
   }
-  /** @type {Data | null} */
-  const data = await pageData();
-  if (data) {
+  const data = await readData();
+  if (data.tables) {
     mountTables(data);
     mountFolds();
     cutSlowest();
@@ -144,7 +168,8 @@ async function start() {
     for (const element of all("[data-graph]")) {
       const subset = () => chosenSubset(data)?.nodes ?? null;
       const titles = listTitles(data.tables.nodes);
-      if (data.graph) addTools(element, new Graph(element, data.graph, data.nodes, subset), titles);
+      const drawing = data.graph && makeDrawing(data.graph, data.nodes, data.classes);
+      if (drawing) addTools(element, new Graph(element, drawing, subset), data, titles);
     }
     for (const element of all("[data-breakdown]")) {
       if (data.breakdown) {

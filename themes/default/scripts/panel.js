@@ -1,14 +1,14 @@
 // The side panel that shows one node in full.
 
 import { button, h, svg, swatch } from "./dom.js";
+import { describeNode } from "./node-details.js";
 import { goTo } from "./place.js";
 import { link, set } from "./state.js";
 import { cutMiddle, duration } from "./units.js";
 
-/** @typedef {import("./data.js").Section} Section */
-/** @typedef {{id: string, name: string, cls: string}} NodeName */
+/** @typedef {import("./node-details.js").Section} Section */
 /** @typedef {{label: string, nodes: number[], cells?: Record<string, number[]>}} Selection */
-/** @typedef {{nodes: NodeName[], edges: [number, number][], selections: Record<string, Selection>}} Nodes */
+/** @typedef {import("./node-details.js").Described & {edges: [number, number][], selections: Record<string, Selection>}} Nodes */
 
 const MOST_LINKS = 200;
 
@@ -35,6 +35,7 @@ function sparkline(samples) {
 
 /** @param {Section} section */
 function drawSection([heading, fields]) {
+  if (!fields.length) return [];
   const list = fields.some(([label]) => label)
     ? h(
       "dl",
@@ -94,11 +95,12 @@ export function drawUnknown(panel, id) {
  * @param {HTMLElement} panel
  * @param {Nodes} data
  * @param {number} index
- * @param {import("./data.js").Detail} detail
  */
-export function drawPanel(panel, { nodes, edges, selections }, index, detail) {
+export function drawPanel(panel, data, index) {
+  const { nodes, edges, selections, panel: { links, samples } } = data;
   const node = nodes[index];
-  const [first = [], ...sections] = detail.sections.map(drawSection);
+  const whole = nodes.reduce((sum, own) => sum + (own.time_us ?? 0), 0);
+  const [first, ...sections] = describeNode(data, index, whole).map(drawSection);
   const copy = button("Copy name", async () => {
     const done = await navigator.clipboard?.writeText(node.name).then(() => true, () => false);
     copy.textContent = done ? "Copied" : "Select the name to copy it";
@@ -109,15 +111,10 @@ export function drawPanel(panel, { nodes, edges, selections }, index, detail) {
   const findings = Object.entries(selections)
     .filter(([key, selection]) => key.startsWith("finding:") && selection.nodes.includes(index))
     .map(([key, selection]) => [selection.label, link({ show: key })]);
-  const links = detail.links ?? [];
   const blocks = [
-    [...first, ...detail.samples ? sparkline(detail.samples) : []],
-    ...[...new Set(links.map(([heading]) => heading))].map((heading) =>
-      drawLinks(
-        heading,
-        links.filter((own) => own[0] === heading)
-          .map(([, text, page, node]) => [text, page + link({ node })]),
-      )
+    [...first, ...samples.length ? sparkline(samples[index]) : []],
+    ...links.map(({ page, headings, ids }) =>
+      drawLinks(headings[index], ids[index].map((id) => [id, page + link({ node: id })]))
     ),
     drawLinks("Findings", findings),
     drawLinks("Reads from", edges.filter((edge) => edge[1] === index).map(([at]) => toNode(at))),
@@ -126,7 +123,7 @@ export function drawPanel(panel, { nodes, edges, selections }, index, detail) {
   ];
   const toGraph = () => goTo("graph", { node: node.id, find: null });
   panel.replaceChildren(
-    drawHeader(swatch(`class-${node.cls}`), node.name),
+    drawHeader(swatch(`class-${node.op_class}`), node.name),
     h(
       "div",
       { class: "tools" },

@@ -1,7 +1,6 @@
 // Keeps the node table and the panel in step with the URL's `node` and `show`.
 
 import { moduleSelection } from "./breakdown.js";
-import { nodeDetails } from "./data.js";
 import { dock } from "./dock.js";
 import { button } from "./dom.js";
 import { drawPanel, drawUnknown } from "./panel.js";
@@ -9,7 +8,7 @@ import { get, set, watch } from "./state.js";
 import { Table } from "./table.js";
 import { cutMiddle } from "./units.js";
 
-/** @typedef {import("./panel.js").Nodes & {breakdown: import("./breakdown.js").Breakdown | null}} Nodes */
+/** @typedef {import("./panel.js").Nodes & {breakdown: import("./module-tree.js").Breakdown | null}} Nodes */
 
 /**
  * The nodes that the URL's `show` names.
@@ -99,7 +98,7 @@ function mountPanel(panel, data, selected) {
     panel.hidden = id === null;
     if (id === null) return;
     if (index < 0) drawUnknown(panel, id);
-    else nodeDetails().then((all) => id === shown && drawPanel(panel, data, index, all[index]));
+    else drawPanel(panel, data, index);
     if (!document.activeElement?.closest("[data-graph], .chart")) enter();
     queueMicrotask(place); // once the graph has marked it, too
   });

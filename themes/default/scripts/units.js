@@ -56,6 +56,19 @@ export function amount(value) {
   return value < 999.5 ? String(Math.round(value)) : scaled(value, ["", "k", "M", "G", "T"]);
 }
 
+/** @param {number} flops */
+export function rate(flops) {
+  return `${scaled(flops, ["", "k", "M", "G", "T"])}FLOP/s`;
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export function plural(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
 /** @param {number} share */
 export function percent(share) {
   if (share > 0 && share < 0.0005) return "<0.1%";

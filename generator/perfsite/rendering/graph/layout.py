@@ -54,9 +54,10 @@ def lay_out(sizes: Sequence[Pair], edges: Sequence[Pair], bodies: Sequence[Body]
         routes = [_curve(places[a], sizes[a], places[b], sizes[b]) for a, b in edges]
     elif edges:
         long = _too_long(edges, rank, crossed)
-        places, splines = _graphviz(
+        centres, splines = _graphviz(
             linked, sizes, [edge for edge in edges if edge not in long], bodies
         )
+        places |= centres
         routes = [
             splines.get((a, b)) or _around(places[a], sizes[a], places[b], sizes[b])
             for a, b in edges
@@ -131,7 +132,25 @@ def _graphviz(
         *(f"{source} -> {target};" for source, target in edges),
         "}",
     ]
-    rows = [line.split() for line in _dot("\n".join(lines)).splitlines()]
+    return _run_dot("\n".join(lines))
+
+
+def _write_cluster(body: Body, known: set[int]) -> str:
+    inner = " ".join(_write_cluster(own, known) for own in body.inner)
+    boxes = " ".join(f"{box};" for box in body.boxes if box in known)
+    return f"subgraph cluster{body.number} {{ margin={FRAME_MARGIN + 2}; {boxes} {inner} }}"
+
+
+@lru_cache(maxsize=512)
+def _run_dot(text: str) -> tuple[dict[int, Pair], dict[Pair, list[int]]]:
+    """Repeated modules are laid out once."""
+    import pygraphviz
+
+    with _ONE_AT_A_TIME:
+        graph = pygraphviz.AGraph(string=text)
+        plain: bytes = graph.draw(format="plain", prog="dot")
+        graph.close()
+    rows = [line.split() for line in plain.decode().replace("\\\n", "").splitlines()]
     height = float(rows[0][3])
 
     def point(x: str, y: str) -> Pair:
@@ -146,21 +165,3 @@ def _graphviz(
         if row[0] == "edge"
     }
     return places, splines
-
-
-def _write_cluster(body: Body, known: set[int]) -> str:
-    inner = " ".join(_write_cluster(own, known) for own in body.inner)
-    boxes = " ".join(f"{box};" for box in body.boxes if box in known)
-    return f"subgraph cluster{body.number} {{ margin={FRAME_MARGIN + 2}; {boxes} {inner} }}"
-
-
-@lru_cache(maxsize=512)
-def _dot(text: str) -> str:
-    """Repeated modules, and one model under several recordings, are laid out once."""
-    import pygraphviz
-
-    with _ONE_AT_A_TIME:
-        graph = pygraphviz.AGraph(string=text)
-        plain: bytes = graph.draw(format="plain", prog="dot")
-        graph.close()
-    return plain.decode().replace("\\\n", "")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from perfsite.schema import Node
+from perfsite.rendering.graph.skeleton import Joint
 from perfsite.schema.common import group_by
 
 ONE_PICTURE = 400
@@ -20,7 +20,7 @@ class Region:
     items: "list[Region | int]"  # what its view shows: closed groups and nodes
 
 
-def partition(nodes: Sequence[Node], noun: str) -> Region:
+def partition(nodes: Sequence[Joint], noun: str) -> Region:
     every = list(range(len(nodes)))
     title = f"All {noun}s"
     if len(nodes) <= ONE_PICTURE:
@@ -29,7 +29,7 @@ def partition(nodes: Sequence[Node], noun: str) -> Region:
 
 
 def _by_module(
-    nodes: Sequence[Node], members: list[int], depth: int, key: str, noun: str
+    nodes: Sequence[Joint], members: list[int], depth: int, key: str, noun: str
 ) -> list[Region | int]:
     if len(members) <= _VIEW:
         return list(members)

@@ -12,13 +12,12 @@ from perfsite.rendering.sections import (
     headline,
     launched,
     ledger,
-    node_views,
     parts,
     processes,
     trace,
 )
 from perfsite.rendering.sections.node_views import Nodes
-from perfsite.rendering.view import Detail, Figure, Page, Sheet, Table
+from perfsite.rendering.view import Fact, Figure, Page, Panel, Sheet, Table
 from perfsite.schema import PRODUCT_CLASSES, Measurement, work
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.comparison import OVERHEAD
@@ -51,9 +50,7 @@ def page(
     if doc.traits.has_graph and doc.trace:  # on the host, its operators are its nodes
         doc = replace(doc, trace=None)
     nodes = Nodes(doc)
-    result = Page(
-        "recording.html", benchmark.title, scenario=doc.scenario, details=_details(doc, nodes)
-    )
+    result = Page("recording.html", benchmark.title, scenario=doc.scenario, panel=_make_panel(doc))
     result.variables.update(
         providers=words.providers(doc) or _hardware(doc),
         figures=[
@@ -224,20 +221,16 @@ def _kernels(result: Page, doc: Measurement) -> Table:
     return sheet.finish("Kernels", "GPU time", page=10)
 
 
-def _details(doc: Measurement, nodes: Nodes) -> list[Detail]:
-    kernels: dict[str, list[tuple[str, str]]] = defaultdict(list)
+def _make_panel(doc: Measurement) -> Panel:
+    panel = Panel()
+    if doc.scenarios[1:]:
+        heading = f"Time by {'input shape' if doc.is_by_shape else 'scenario'}"
+        panel.facts += [Fact(heading, own.key, "time", own.node_us) for own in doc.scenarios]
+    kernels: dict[str, list[str]] = defaultdict(list)
     for kernel in doc.kernels:
         for identity in kernel.nodes:
-            kernels[identity].append(("", kernel.name))
-    details = node_views.details(nodes)
-    for index, (node, detail) in enumerate(zip(doc.nodes, details, strict=True)):
-        if doc.samples and len(row := doc.samples.node_us[index]) > 2:
-            detail.samples = row[:: -(-len(row) // _SPARK_POINTS)]
-        if node.id in kernels:
-            detail.sections.insert(1, ("Launches", kernels[node.id]))
-        if doc.scenarios[1:]:
-            by_shape = [(own.key, duration(own.node_us[index])) for own in doc.scenarios]
-            detail.sections.insert(
-                1, (f"Time by {'input shape' if doc.is_by_shape else 'scenario'}", by_shape)
-            )
-    return details
+            kernels[identity].append(kernel.name)
+    panel.facts.append(Fact("Launches", "", "lines", [kernels.get(n.id) for n in doc.nodes]))
+    if doc.samples and (count := len(doc.samples.iterations)) > 2:
+        panel.samples = [row[:: -(-count // _SPARK_POINTS)] for row in doc.samples.node_us]
+    return panel

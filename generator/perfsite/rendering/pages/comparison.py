@@ -6,15 +6,13 @@ from os.path import commonprefix
 
 from perfsite.rendering import words
 from perfsite.rendering.charts import correlation
-from perfsite.rendering.graph import views
 from perfsite.rendering.sections import changes, footprint, outputs, parts
-from perfsite.rendering.view import Detail, Page, Sheet, Table
+from perfsite.rendering.view import Fact, NodeLinks, Page, Panel, Sheet, Table
 from perfsite.schema import Node
 from perfsite.schema.comparison import REAL, Comparison, Group, Members
 from perfsite.schema.measurement import MOST_SHOWN
-from perfsite.schema.units import duration, fine_percent, signed
+from perfsite.schema.units import fine_percent
 
-_LINKED_NODES = 200
 _SIDES, _ROLES = ("Baseline", "Candidate"), ("Reference", "Target")
 
 
@@ -75,13 +73,12 @@ def _add_groups(result: Page, doc: Comparison, hrefs: tuple[str, str] | None) ->
     result.add("nodes", _groups(doc, linked=True))
     result.add("one-sided", _one_sided(result, doc))
     nodes = [_node(group) for group in doc.groups]
-    result.details = [_detail(doc, group, hrefs) for group in doc.groups]
-    graph = None
+    result.panel = _make_panel(doc, hrefs)
     if doc.edges:
         real_us = [(g.change_us or 0) if g.verdict in REAL else 0 for g in doc.groups]
-        moved, errors = real_us if any(real_us) else None, [group.error for group in doc.groups]
-        graph = views.Subject(nodes, doc.edges, [], [], "group", moved, errors)
-    parts.add_node_data(result, nodes, doc.edges, {}, graph)
+        moved, errors = real_us if any(real_us) else [], [group.error for group in doc.groups]
+        parts.add_graph(result, nodes, doc.edges, [], [], "group", changes=moved, errors=errors)
+    parts.add_node_data(result, nodes, doc.edges, {})
 
 
 def _node(group: Group) -> Node:
@@ -144,22 +141,23 @@ def _one_sided(result: Page, doc: Comparison) -> Table:
     return sheet.finish("Added and removed", "Time", page=10)
 
 
-def _detail(doc: Comparison, group: Group, hrefs: tuple[str, str] | None) -> Detail:
-    facts = {
-        "Verdict": f"{group.verdict.capitalize()}. {group.reason}",
-        "Baseline": duration(group.baseline_us),
-        "Candidate": duration(group.candidate_us),
-        changes.change_label(doc): signed(group.change_us),
-    }
-    if group.error is not None:
-        facts["Error of its result"] = fine_percent(group.error)
-    if group.cause:
-        facts["What differs"] = group.cause
-    detail = Detail([("Change", list(facts.items()))], True)
-    sides = group.baseline, group.candidate
-    for name, members, href in zip(_SIDES, sides, hrefs or (), strict=False):
-        heading = f"{name}: {', '.join(members.precisions)}".rstrip(": ")
-        detail.links += [(heading, node, href, node) for node in members.nodes[:_LINKED_NODES]]
-    if group.source_nodes:
-        detail.sections.append(("Source nodes", [("", name) for name in group.source_nodes]))
-    return detail
+def _make_panel(doc: Comparison, hrefs: tuple[str, str] | None) -> Panel:
+    groups = doc.groups
+    errors = [None if g.error is None else fine_percent(g.error) for g in groups]
+    facts = [
+        Fact(
+            "Change", "Verdict", "text", [f"{g.verdict.capitalize()}. {g.reason}" for g in groups]
+        ),
+        Fact("Change", "Baseline", "time", [g.baseline_us for g in groups]),
+        Fact("Change", "Candidate", "time", [g.candidate_us for g in groups]),
+        Fact("Change", changes.change_label(doc), "delta", [g.change_us for g in groups]),
+        Fact("Change", "Error of its result", "text", errors),
+        Fact("Change", "What differs", "text", [g.cause for g in groups]),
+        Fact("Source nodes", "", "lines", [g.source_nodes for g in groups]),
+    ]
+    panel = Panel(facts=facts)
+    sides = [g.baseline for g in groups], [g.candidate for g in groups]
+    for name, side, href in zip(_SIDES, sides, hrefs or (), strict=False):
+        headings = [f"{name}: {', '.join(own.precisions)}".rstrip(": ") for own in side]
+        panel.links.append(NodeLinks(href, headings, [own.nodes for own in side]))
+    return panel

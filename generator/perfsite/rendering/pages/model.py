@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from perfsite.rendering import words
 from perfsite.rendering.charts import totals
 from perfsite.rendering.sections import node_views, parts
-from perfsite.rendering.view import Figure, Page
+from perfsite.rendering.view import Fact, Figure, NodeLinks, Page
 from perfsite.schema import PRODUCT_CLASSES, Measurement, Model, Node, SourceTie
 from perfsite.schema.units import amount, duration, percent, plural, size
 
@@ -18,7 +18,7 @@ def page(title: str, doc: Model, drawn: Measurement | None = None, href: str = "
     """`drawn` is the measurement whose time is on it, and `href` leads to that one's page."""
     source = drawn.source if drawn else None
     nodes = node_views.Nodes(doc)
-    result = Page("model.html", title, details=node_views.details(nodes))
+    result = Page("model.html", title)
     result.add("ops", totals.by_op(doc, nodes))
     result.variables.update(
         figures=list(_figures(doc, nodes.time_us, source)),
@@ -28,10 +28,7 @@ def page(title: str, doc: Model, drawn: Measurement | None = None, href: str = "
     caveats = []
     if drawn and source:
         _add_fates(result, nodes.items, source)
-        for runner in drawn.nodes:
-            heading = "Fused into" if len(runner.sources) > 1 else "Ran as"
-            for index in runner.sources:
-                result.details[index].links.append((heading, runner.name, href, runner.id))
+        result.panel.links.append(_link_runners(len(nodes.items), drawn.nodes, href))
         caveats = [finding for finding in drawn.findings if finding.rule in _CARRIED]
     parts.add_nodes(result, doc, nodes, caveats)
     return result
@@ -70,7 +67,19 @@ def _count_parameters(doc: Model) -> Counter[str]:
 
 def _add_fates(result: Page, nodes: list[Node], source: SourceTie) -> None:
     """Says what became of each node, and lists those that are gone by op."""
-    for node, detail, fate in zip(nodes, result.details, source.fates, strict=True):
-        detail.sections.insert(int(detail.timed), ("In this recording", [("", words.FATES[fate])]))
+    told = [words.FATES[fate] for fate in source.fates]
+    result.panel.facts.append(Fact("In this recording", "", "text", told))
+    for node, fate in zip(nodes, source.fates, strict=True):
         label = f"{fate.capitalize()}: {node.op}"
         result.subsets.setdefault(f"{fate}:{node.op}", (label, []))[1].append(node.id)
+
+
+def _link_runners(count: int, runners: list[Node], href: str) -> NodeLinks:
+    """Leads from each of the model's nodes to those that ran it."""
+    links = NodeLinks(href, ["Ran as"] * count, [[] for _ in range(count)])
+    for runner in runners:
+        for index in runner.sources:
+            links.ids[index].append(runner.id)
+            if runner.sources[1:]:
+                links.headings[index] = "Fused into"
+    return links

@@ -6,12 +6,11 @@ from msgspec.structs import replace
 
 from perfsite.rendering import charts, words
 from perfsite.rendering.charts import specs
-from perfsite.rendering.graph import views
 from perfsite.rendering.sections import parts
-from perfsite.rendering.view import Chart, Datum, Detail, Figure, Page, Sheet, Table
+from perfsite.rendering.view import Chart, Datum, Fact, Figure, Page, Sheet, Table
 from perfsite.schema import Model, Node
 from perfsite.schema.tuning import Sensitivity, Trial, Tuning
-from perfsite.schema.units import change, duration, fine_percent, plural, signed, size
+from perfsite.schema.units import change, duration, fine_percent, plural, size
 
 
 def page(doc: Tuning, model: Model | None) -> Page:
@@ -170,46 +169,27 @@ def _add_nodes(
     result: Page, doc: Tuning, model: Model, blocks: Sequence[Sensitivity | None]
 ) -> None:
     """The nodes of a block share its saving. Each shows the error of the whole block."""
+    savings = [round(block.saved_us / len(block.nodes), 3) if block else None for block in blocks]
+    errors = [block.error if block else None for block in blocks]
+    sizes = [len(block.nodes) if block and block.nodes[1:] else None for block in blocks]
     sheet, nodes = Sheet(), list[Node]()
-    for node, block in zip(model.every_node, blocks, strict=True):
-        saved_us = round(block.saved_us / len(block.nodes), 3) if block else None
-        nodes.append(replace(node, time_us=saved_us if saved_us and saved_us > 0 else None))
-        facts = {
-            "Time saved": signed(saved_us),
-            "Error added": fine_percent(block.error if block else None),
-        }
-        if block and block.nodes[1:]:
-            facts["Measured with"] = plural(len(block.nodes) - 1, "other node")
-        result.details.append(
-            Detail(
-                [
-                    (
-                        "When it is narrowed",
-                        list(facts.items()) if block else [("", "No recipe narrows it.")],
-                    )
-                ]
-            )
-        )
+    for at, (node, block) in enumerate(zip(model.every_node, blocks, strict=True)):
+        nodes.append(replace(node, time_us=max(savings[at] or 0, 0) or None))
         sheet.start_row(words.link(node=node.id), node.op_class)
         sheet.add("Node", "name", node.title)
         sheet.add("Op", "op", node.op, minor=True)
-        sheet.add("Time saved", "bar", saved_us)
-        sheet.add(
-            "Error added",
-            "share",
-            block.error if block else None,
-            "To the outputs, when it alone is narrowed",
-        )
-        sheet.add(
-            "Block of", "count", len(block.nodes) if block and block.nodes[1:] else None, minor=True
-        )
-        sheet.add(
-            "In the winner",
-            "text",
-            "narrowed" if block and _is_narrowed(doc, block) else None,
-            minor=True,
-        )
+        sheet.add("Time saved", "bar", savings[at])
+        sheet.add("Error added", "share", errors[at], "To the outputs, when it alone is narrowed")
+        sheet.add("Block of", "count", sizes[at], minor=True)
+        is_narrowed = block and _is_narrowed(doc, block)
+        sheet.add("In the winner", "text", "narrowed" if is_narrowed else None, minor=True)
     result.add("nodes", sheet.finish("Nodes", "Error added"))
-    errors = [block.error if block else None for block in blocks]
-    graph = views.Subject(nodes, model.edges, model.inputs, model.outputs, "node", None, errors)
-    parts.add_node_data(result, nodes, model.edges, {}, graph)
+    heading = "When it is narrowed"
+    result.panel.facts = [
+        Fact(heading, "Time saved", "delta", savings),
+        Fact(heading, "Error added", "text", [b and fine_percent(b.error) for b in blocks]),
+        Fact(heading, "Measured with", "text", [n and plural(n - 1, "other node") for n in sizes]),
+        Fact(heading, "", "text", [None if b else "No recipe narrows it." for b in blocks]),
+    ]
+    parts.add_graph(result, nodes, model.edges, model.inputs, model.outputs, "node", errors=errors)
+    parts.add_node_data(result, nodes, model.edges, {})

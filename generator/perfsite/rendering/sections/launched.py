@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 from perfsite.rendering import words
 from perfsite.rendering.sections import node_views
-from perfsite.rendering.view import Page, Sheet, Table
+from perfsite.rendering.view import NodeLinks, Page, Sheet, Table
 from perfsite.schema import Measurement, Operator, block_of
 from perfsite.schema.units import duration
 from perfsite.schema.work import sum_time
@@ -35,10 +35,13 @@ def add_operators(page: Page, doc: Measurement, engine_href: str | None) -> None
     for key, (_, name_row) in _TABS.items():
         if any(map(name_row, doc.operators)) and (key != "folded" or has_repeats):
             page.add(f"operators-{key}", _tabulate(page, doc, key))
-    for own in doc.operators:
-        for links in (page.details[at].links for at in own.nodes):
-            if own.is_layer and engine_href and len(links) < _MOST_LINKS:
-                links.append(("Layers", own.name, engine_href, own.name))
+    if engine_href:
+        layers: list[list[str]] = [[] for _ in doc.nodes]
+        for own in doc.operators:
+            for at in own.nodes if own.is_layer else ():
+                layers[at].append(own.name)
+        ids = [names[:_MOST_LINKS] for names in layers]
+        page.panel.links.append(NodeLinks(engine_href, ["Layers"] * len(ids), ids))
 
 
 def _tabulate(page: Page, doc: Measurement, key: str) -> Table:
@@ -95,6 +98,5 @@ def _share_kernels(
 
 def link_kernels(page: Page, doc: Measurement, trace_href: str) -> None:
     """Leads from each layer of an engine to its kernels in the trace."""
-    for node, detail in zip(doc.nodes, page.details, strict=True):
-        for name in doc.launched.get(node.id, ()):
-            detail.links.append(("Kernels", name, trace_href, name))
+    ids = [doc.launched.get(node.id, []) for node in doc.nodes]
+    page.panel.links.append(NodeLinks(trace_href, ["Kernels"] * len(ids), ids))

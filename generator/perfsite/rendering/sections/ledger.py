@@ -3,7 +3,7 @@
 from collections import Counter
 
 from perfsite.rendering import words
-from perfsite.rendering.view import Page, Sheet
+from perfsite.rendering.view import NodeLinks, Page, Sheet
 from perfsite.schema import Measurement, Node, SourceTie, cost, has_device_times
 from perfsite.schema.common import group_by
 
@@ -38,10 +38,13 @@ def add(page: Page, doc: Measurement, source: SourceTie, href: str) -> None:
             sheet.start_row(href + words.link(show=f"{fate}:{op}"))
             add_cells(op, "Not found" if fate == "unknown" else fate.capitalize(), "", count, None)
     page.add("ledger", sheet.finish("Fusion ledger", "Time", page=12))
-    for node, detail in zip(doc.nodes, page.details, strict=True):
-        is_sure = _INFERRED.isdisjoint((node.source_rule or "").split("+"))
-        heading = "In the ONNX model" if is_sure else "In the ONNX model (inferred)"
-        detail.links += [(heading, source.ids[i], href, source.ids[i]) for i in node.sources]
+    named = [[source.ids[at] for at in node.sources] for node in doc.nodes]
+    page.panel.links.append(NodeLinks(href, list(map(_head_sources, doc.nodes)), named))
+
+
+def _head_sources(node: Node) -> str:
+    is_sure = _INFERRED.isdisjoint((node.source_rule or "").split("+"))
+    return "In the ONNX model" if is_sure else "In the ONNX model (inferred)"
 
 
 def _change(node: Node, source: SourceTie) -> tuple[str, str, str]:

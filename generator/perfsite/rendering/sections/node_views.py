@@ -1,11 +1,11 @@
-"""Nodes as a table, as roll-up tables, and as the panel that shows one in full."""
+"""Nodes as a table, as roll-up tables, and as the subsets that a link can choose."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from perfsite.rendering import words
-from perfsite.rendering.view import Detail, Page, Sheet, Table
-from perfsite.schema import Layer, Measurement, Model, Node, Rollup, Tensor, Traits
-from perfsite.schema.units import duration, percent, rate, significant, size
+from perfsite.rendering.view import Page, Sheet, Table
+from perfsite.schema import Measurement, Model, Node, Rollup, Traits
+from perfsite.schema.common import group_by
 
 ROLLUPS = {
     "type": "Type",
@@ -136,12 +136,14 @@ def add_rollups(page: Page, nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -
 
 def list_selections(
     page: Page, nodes: list[Node], rollups: Mapping[str, list[Rollup]]
-) -> dict[str, object]:
-    """What a link can narrow the nodes to: each row of a roll-up, and the page's subsets."""
+) -> list[dict[str, object]]:
+    """What a link can narrow the nodes to: each row of a roll-up, and the page's subsets.
+
+    Each kind is apart and goes by name, so that the pages of one model can share it.
+    """
     found: dict[str, object] = {}
     for name, kind in ROLLUPS.items():
-        # Not by time, so that pages of one model can share them.
-        for group in sorted(rollups.get(name, []), key=lambda group: group.key or ""):
+        for group in rollups.get(name, []):
             label = f"{kind}: {_key_label(name, group.key)}"
             found[f"{name}:{group.key or ''}"] = {"label": label, "nodes": group.members}
     place = {node.id: index for index, node in enumerate(nodes)}
@@ -149,77 +151,8 @@ def list_selections(
         if ids:
             cells = {"cells": page.shares[key]} if key in page.shares else {}
             found[key] = {"label": label, "nodes": [place[i] for i in ids if i in place]} | cells
-    return found
-
-
-def details(nodes: Nodes) -> list[Detail]:
-    found = []
-    for node in nodes.items:
-        filled = [(heading, lines) for heading, lines in _sections(node, nodes) if lines]
-        found.append(Detail(filled, timed=node.time_us is not None))
-    return found
-
-
-def _sections(node: Node, nodes: Nodes) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    yield f"Time{nodes.per}", list(_times(node, nodes.time_label, nodes.time_us))
-    layer = node.layer or Layer()
-    yield "What it is", _known({
-        "Type": node.kind if node.kind != node.op else None,
-        "Op" if nodes.traits.has_graph else "Short name": node.op,
-        "Patterns": ", ".join(layer.idioms),
-        "Class": words.op_class(node.op_class) if node.op else None,
-        "Module": "/".join(node.module),
-        "Module class": node.module_class,
-        "Source line": node.location,
-        "Inside": node.parent,
-        "Provider": node.provider,
-        "Precision": node.dtype,
-        "Tensor cores": {True: "Yes", False: "No", None: None}[layer.tensor_cores],
-    })  # fmt: skip
-    if node.source_nodes != [node.name] and not node.sources:
-        guessed = ", guessed from the name" if node.source_rule == "name" else ""
-        yield f"Source nodes{guessed}", [("", name) for name in node.source_nodes]
-    yield "Inputs", [_tensor(tensor) for tensor in node.inputs]
-    yield "Outputs", [_tensor(tensor) for tensor in node.outputs]
-    sizes = {
-        "Activations": node.activation_bytes,
-        "Weights": node.parameter_bytes,
-        "Outputs": node.output_bytes,
-    }
-    yield "Bytes in one call", [(label, size(n)) for label, n in sizes.items() if n is not None]
-    yield "Work", _known({
-        "MACs": f"{node.macs:,}" if node.macs else None,
-        "Intensity": f"{significant(node.flops_per_byte)} FLOP per byte" if node.flops_per_byte else None,
-        "Achieved": rate(node.flops_per_second) if node.flops_per_second else None,
-        "Limit": f"{duration(node.limit_us)}, by {node.limited_by}" if node.limit_us else None,
-    })  # fmt: skip
-    yield "From the file", list(node.attributes.items())
-
-
-def _times(node: Node, time_label: str, host: float) -> Iterator[tuple[str, str]]:
-    if node.device_us is not None:
-        yield "GPU time", duration(node.device_us)
-    if node.time_us is not None:
-        yield time_label, f"{duration(node.time_us)} · {percent(_share(node.time_us, host))}"
-    others = {"With nodes inside": node.total_us, "Mean": node.mean_us, "Median": node.median_us}
-    yield from (
-        (label, duration(us)) for label, us in others.items() if us not in (None, node.time_us)
-    )
-    if spread := node.spread_us:
-        yield "Middle half", f"{duration(spread.p25)} to {duration(spread.p75)}"
-        yield "Range", f"{duration(spread.min)} to {duration(spread.max)}"
-    if node.calls is not None:
-        yield "Calls", f"{node.calls:,.6g}" if node.calls else "None in the steady iterations"
-
-
-def _known(fields: Mapping[str, str | None]) -> list[tuple[str, str]]:
-    return [(label, text) for label, text in fields.items() if text]
-
-
-def _tensor(tensor: Tensor) -> tuple[str, str]:
-    return "", "\n".join(
-        filter(None, (str(tensor) + " (constant)" * tensor.constant, tensor.layout, tensor.name))
-    )
+    kinds = group_by(sorted(found), lambda key: key.partition(":")[0])
+    return [{key: found[key] for key in keys} for keys in kinds.values()]
 
 
 def _key_label(rollup: str, key: str | None) -> str:

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-import msgspec
-
 from perfsite.rendering import charts, words
-from perfsite.rendering.graph import views
-from perfsite.rendering.sections import module_tree, node_views, trace
+from perfsite.rendering.graph import skeleton, views
+from perfsite.rendering.sections import node_views, trace
 from perfsite.rendering.sections.headline import SHOWN_FINDINGS
 from perfsite.rendering.sections.node_views import Nodes
 from perfsite.rendering.view import Page, Sheet
-from perfsite.schema import Finding, Measurement, Model, Node, Rollup, worth_reading
+from perfsite.schema import Finding, Measurement, Model, Node, Rollup, Tensor, worth_reading
 from perfsite.schema.classes import CLASSES
 
 
@@ -22,11 +20,9 @@ def add_nodes(
     node_views.add_rollups(page, nodes, doc.rollups)
     if isinstance(doc, Measurement) and doc.trace:
         trace.add_launchers(page, nodes, doc.trace)
-        modules = doc.trace.launchers.get("module", [])
-        breakdown = module_tree.of_launchers(modules, nodes.time_label)
-    else:
-        breakdown = module_tree.breakdown(nodes.items, nodes.time_label, nodes.noun)
-    page.data["breakdown"] = breakdown
+    page.data["breakdown"] = _plan_breakdown(doc, nodes)
+    op = "Op" if nodes.traits.has_graph else "Short name"
+    page.panel.words = {"time": nodes.time_label, "per": nodes.per, "op": op}
     page.add("nodes", node_views.node_table(nodes))
     ends, roles = Sheet(), {"Input": doc.inputs, "Output": doc.outputs, "Constant": doc.constants}
     for role, tensors in roles.items():
@@ -36,10 +32,9 @@ def add_nodes(
             ends.add("Role", "text", role)
             ends.add("Type and shape", "code", str(tensor))
     page.add("ends", ends.finish("Inputs, outputs and constants", page=10))
-    graph = None
     if doc.edges or (doc.inputs and any(t.name for node in nodes.items for t in node.inputs)):
-        graph = views.Subject(nodes.items, doc.edges, doc.inputs, doc.outputs, nodes.noun)
-    add_node_data(page, nodes.items, doc.edges, doc.rollups, graph)
+        add_graph(page, nodes.items, doc.edges, doc.inputs, doc.outputs, nodes.noun)
+    add_node_data(page, nodes.items, doc.edges, doc.rollups)
     page.variables.update(
         doc=doc,
         noun=nodes.noun,
@@ -54,21 +49,44 @@ def add_nodes(
     )
 
 
-def add_node_data(
+def _plan_breakdown(doc: Measurement | Model, nodes: Nodes) -> dict[str, object] | None:
+    """None unless there are two modules. A kernel has none, so the modules that launch it stand in."""
+    launchers, modules = None, {"/".join(node.module) for node in nodes.items}
+    if isinstance(doc, Measurement) and doc.trace:
+        launchers = doc.trace.launchers.get("module", [])
+        modules = {own.name or "" for own in launchers}
+    if len(modules - {""}) < 2:
+        return None
+    return {"launchers": launchers, "time": nodes.time_label, "noun": nodes.noun}
+
+
+def add_graph(
     page: Page,
     nodes: list[Node],
     edges: list[tuple[int, int]],
-    rollups: Mapping[str, list[Rollup]],
-    graph: views.Subject | None,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[Tensor],
+    noun: str,
+    **colors: Sequence[float | None],
+) -> None:
+    """`colors` are what else a node can be coloured by: `changes` of time, and `errors`."""
+    page.data["graph"] = {
+        "views": views.encode(skeleton.extract(nodes, edges, inputs, outputs, noun)),
+        "ends": {"input": inputs, "output": outputs},
+        "noun": noun,
+        "precisions": words.PRECISIONS,
+        **colors,
+    }
+
+
+def add_node_data(
+    page: Page, nodes: list[Node], edges: list[tuple[int, int]], rollups: Mapping[str, list[Rollup]]
 ) -> None:
     """Adds what the graph, the panel and the table of nodes share, once all subsets are known."""
-    names = {"classes": CLASSES, "precisions": words.PRECISIONS}
     page.data |= {
-        "graph": graph and msgspec.structs.asdict(views.draw(graph)) | names,
-        "nodes": [
-            {"id": n.id, "cls": n.op_class} | ({"name": n.name} if n.name != n.id else {})
-            for n in nodes
-        ],
+        "nodes": nodes,
         "edges": edges,
+        "panel": page.panel,
+        "classes": CLASSES,
         "selections": node_views.list_selections(page, nodes, rollups),
     }

@@ -49,7 +49,7 @@ def render(
 
 def _pack(page: Page) -> list[Asset]:
     payload = {"charts": page.charts, "tables": page.tables, **page.data}
-    return packing.pack(payload, page.details) if any(payload.values()) else []
+    return packing.pack(payload) if any(payload.values()) else []
 
 
 def _fill(page: Page, theme: Theme, site: Address | None, scripts: list[Asset]) -> str:
