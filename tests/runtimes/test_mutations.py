@@ -4,7 +4,6 @@ import gzip
 import json
 from dataclasses import replace
 
-import msgspec
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -74,7 +73,7 @@ def read(tmp_path_factory):
                 done = reading.run(tasks.Task((replace(file, kind=known.kind),), Choice()))
             verdicts += done.statuses
             shape = {"onnx": Model, "op-counts": dict, "tuning": dict}.get(item.kind, Measurement)
-            docs += [msgspec.json.decode(document, type=shape) for document in done.documents]
+            docs += [document.decode(shape) for document in done.documents]
         for verdict in verdicts:
             assert verdict.status == "ok" or verdict.messages
             assert "as a bug" not in " ".join(verdict.messages)

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from perfsite.commands import formats
 from perfsite.commands.sides import LoadedSide, load_side
 from perfsite.pipeline.execution import schedule
@@ -54,8 +52,7 @@ def run(baseline: Path, candidate: Path, options: tuple[Options, Options]) -> Co
             )
         data.index.noise = data.index.noise or one.data.index.noise
         relate.judge(found, data, options[1], scheduler)
-    documents = (data.documents[outcome.entry.data] for outcome in found.outcomes)
-    docs = [msgspec.json.decode(document, type=Comparison) for document in documents]
+    docs = [data.documents[own.entry.data].decode(Comparison) for own in found.outcomes]
     added, missing = ([own.id for own in side] for side in (found.added, found.missing))
     is_pair = docs and len(old.benchmarks) == len(new.benchmarks) == 1
     report = docs[0] if is_pair else Comparisons.combine(docs, added, missing)

@@ -29,7 +29,7 @@ def write_layers(source: Path, targets: Mapping[str, Path]) -> Iterator[Path]:
         if target == "html":
             content = single.html(naming.printable(source.name), doc)
         else:
-            content = msgspec.json.format(recording.encode([doc])) + b"\n"
+            content = msgspec.json.format(recording.encode([doc]).read()) + b"\n"
         output.write_file(path, content, [source])
         yield path
 

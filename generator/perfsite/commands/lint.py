@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from perfsite.pipeline import loading
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.schema import Model
@@ -28,4 +26,4 @@ def run(model: Path, recordings: Sequence[Path]) -> Model:
                 f"{recordings[0]}: it is no recording of {model}; their nodes or shapes differ."
             )
         entry = found
-    return msgspec.json.decode(data.documents[entry.data], type=Model)
+    return data.documents[entry.data].decode(Model)

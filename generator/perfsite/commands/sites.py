@@ -144,7 +144,7 @@ def _write_folder(
     The data folder has its own manifest, so analyze and render can each write their part.
     """
     with output.opened(site) as out, output.opened(site / "data") as out_data:
-        out.stage(files)
+        out.stage((path, document.read()) for path, document in files)
         out_data.stage(content.files())
         for folder in (out, out_data):
             folder.check(inputs, force)

@@ -40,14 +40,14 @@ def _list_rows(data: Data, field: str) -> Iterator[Row]:
     """Of each recording, or with none of each model."""
     kind = "recording" if data.index.recordings else "model"
     for entry in data.index.recordings or data.index.models:
-        doc = msgspec.json.decode(data.documents[entry.data])
+        doc = msgspec.json.decode(data.documents[entry.data].read())
         yield from ({kind: entry.id} | row for row in doc.get(field, ()))
 
 
 def _list_groups(path: Path) -> Iterator[Row]:
     data = _read(path, related=True)
     for entry in data.index.comparisons:
-        doc = msgspec.json.decode(data.documents[entry.data])
+        doc = msgspec.json.decode(data.documents[entry.data].read())
         sides = {f"{side}_recording": doc[side]["id"] for side in ("baseline", "candidate")}
         yield from (sides | group for group in doc["groups"])
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-import msgspec
 from msgspec.structs import replace
 
 from perfsite.schema import Finding, Measurement, Model, Node, SourceTie, Tensor, rollups
+from perfsite.schema.document import Document
+from perfsite.schema.model import decode_model
 
 _WORTH_LISTING = 0.001  # of the time. The model's own page has the rest
 _FOR_A_GPU = ("bias-softmax-fusion", "shape-arithmetic")  # their advice gains nothing on a CPU
@@ -43,19 +44,13 @@ def measured(model: Model, recording: Measurement, with_times: bool) -> Model:
     return result
 
 
-class _Findings(msgspec.Struct):
-    findings: list[Finding] = []
-
-
-def add_findings(recording: Measurement, model: bytes) -> None:
+def add_findings(recording: Measurement, model: Document | None) -> None:
     """Gives a measurement the findings of its model that still cost time, and that it does not have."""
     if not (model and (source := recording.source)):
         return
     own, ids = {finding.rule for finding in recording.findings}, set(source.ids)
-    given = msgspec.json.decode(model, type=_Findings).findings
-    new = [
-        finding for finding in given if finding.rule not in own and ids.issuperset(finding.nodes)
-    ]
+    given = decode_model(model).findings
+    new = [f for f in given if f.rule not in own and ids.issuperset(f.nodes)]
     runners = {source.ids[at]: node.id for node in recording.nodes for at in node.sources}
     for finding in _weigh_all(new, recording, source):
         if finding.kind == "speed" and not finding.fixed and (finding.share or 0) >= _WORTH_LISTING:

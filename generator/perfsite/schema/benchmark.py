@@ -8,6 +8,7 @@ import msgspec
 from perfsite.schema import recording
 from perfsite.schema.common import Finding
 from perfsite.schema.comparison import Launches
+from perfsite.schema.document import Document
 from perfsite.schema.footprint import Footprint
 from perfsite.schema.index import Entry
 from perfsite.schema.latency import Latency, find_middle
@@ -70,8 +71,8 @@ class Benchmark:
     title: str
     outline: Outline
     latencies: dict[str, Latency] = field(default_factory=dict)  # by scenario, the main one first
-    documents: list[bytes] = field(default_factory=list)
-    model: bytes = b""  # the document of the model that it ran
+    documents: list[Document] = field(default_factory=list)
+    model: Document | None = None  # that it ran
     vocabulary: Vocabulary | None = None  # of that model
     parts: dict[str, "Benchmark"] = field(default_factory=dict)  # of a request, by their folders
 

@@ -1,8 +1,11 @@
 """One ONNX graph, and counts of a model's ops that another tool made."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from perfsite.schema.common import PRODUCT_CLASSES, Finding, Node, Rollup, Tensor
+from perfsite.schema.document import Document
 
 
 class Model(Struct, kw_only=True):
@@ -42,6 +45,12 @@ class Model(Struct, kw_only=True):
         self.known_macs = sum(known)
         self.macs_covered = round(len(known) / len(products), 4) if products else None
         self.macs = self.known_macs if len(known) == len(products) else None
+
+
+@lru_cache(maxsize=2)  # a comparison has two
+def decode_model(document: Document) -> Model:
+    """Equal documents give one object, which nobody may change."""
+    return document.decode(Model)
 
 
 class OpCount(Struct, kw_only=True):

@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from perfsite.schema import rollups
+from perfsite.schema import document, rollups
+from perfsite.schema.document import Document
 from perfsite.schema.measurement import Measurement
 
 Recording: TypeAlias = list[Measurement]  # the main scenario first
@@ -21,16 +22,16 @@ _ALWAYS_KEPT = ("samples", "step", "findings")  # so that a script finds them in
 _KEPT_IN_PART = ("iterations", "source", "trace")  # most of each is the same for all scenarios
 
 
-def encode(recording: Sequence[Measurement]) -> bytes:
+def encode(recording: Sequence[Measurement]) -> Document:
     main, *others = recording
     measured = {own.scenario: _list_changes(main, own) for own in others}
     scenarios = [replace(own, measured=measured.get(own.key)) for own in main.scenarios]
     fields = asdict(replace(main, scenarios=scenarios))
-    return msgspec.json.encode({name: fields[name] for name in fields if name not in NOT_STORED})
+    return document.encode({name: fields[name] for name in fields if name not in NOT_STORED})
 
 
-def decode(document: bytes) -> Recording:
-    main = msgspec.json.decode(document, type=Measurement)
+def decode(stored: Document) -> Recording:
+    main = stored.decode(Measurement)
     changes = [own.measured for own in main.scenarios if own.measured]
     for own in main.scenarios:
         own.measured = None

@@ -9,7 +9,7 @@ import hashlib
 import os
 import sys
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -17,17 +17,18 @@ from uuid import uuid4
 
 import msgspec
 
+from perfsite.pipeline.store.spool import Spool
 from perfsite.rendering.site import assets
 from perfsite.rendering.site.resources import CONTENT, DEFAULT_THEME, cache_folder, digest_of
 from perfsite.runtimes import plugins
+from perfsite.schema.document import Document
 
 T = TypeVar("T")
 _MOST_BYTES = 2 << 30
 _LIBRARIES = (
-    "perfsite", "altair", "jinja2", "markdown", "msgspec", "nh3", "numpy", "onnx", "pandas",
+    "perfsite", "altair", "jinja2", "markdown", "msgspec", "nh3", "numpy", "onnx",
     "pygraphviz", "rapidfuzz",
 )  # fmt: skip
-_KEYS = msgspec.msgpack.Encoder(enc_hook=os.fsencode, order="deterministic")
 
 
 @cache
@@ -43,18 +44,21 @@ def code_version() -> str:
     return _hashed([*own, *sys.version_info[:2], *map(version, _LIBRARIES)])
 
 
-@lru_cache(maxsize=8192)
-def digest(document: bytes) -> bytes:
-    """It stands for a document in keys, so that one which many tasks read is hashed once."""
-    return hashlib.sha256(document).digest()
-
-
 def key(*parts: object) -> str:
     return _hashed([code_version(), *parts])
 
 
 def _hashed(parts: list[object]) -> str:
-    return hashlib.sha256(_KEYS.encode(parts)).hexdigest()
+    content = msgspec.msgpack.encode(parts, enc_hook=_identify, order="deterministic")
+    return hashlib.sha256(content).hexdigest()
+
+
+def _identify(part: Document | partial[object] | Path) -> object:
+    if isinstance(part, Document):
+        return part.digest
+    if isinstance(part, partial):
+        return part.func.__module__, part.func.__name__, part.args
+    return os.fsencode(part)
 
 
 class Cache:
@@ -64,6 +68,7 @@ class Cache:
         enabled = enabled and not os.environ.get("PERFSITE_NO_CACHE")
         self._folder = cache_folder() / "results" if enabled else None
         self._written = 0
+        self._spool = Spool()
 
     def get(self, name: str, shape: type[T]) -> T | None:
         if self._folder is None:
@@ -73,19 +78,25 @@ class Cache:
             if stored[:32] == _checksum(name, stored[32:]):
                 with suppress(OSError):
                     os.utime(self._folder / name)
-                return msgspec.msgpack.decode(stored[32:], type=shape)
+                return self._decode(stored[32:], shape)
         return None
 
     def put(self, name: str, result: T, shape: type[T]) -> T:
         """Returns the result as `get` would, so that a build is the same with and without a cache."""
         try:
-            content = msgspec.msgpack.encode(result)
+            content = msgspec.msgpack.encode(result, enc_hook=lambda document: document.read())
         except (UnicodeEncodeError, OverflowError):
             return result
         if self._folder:
             with suppress(OSError):
                 self._write(self._folder / name, _checksum(name, content) + content)
-        return msgspec.msgpack.decode(content, type=shape)
+        return self._decode(content, shape)
+
+    def _decode(self, content: bytes | memoryview, shape: type[T]) -> T:
+        """The result's documents leave memory here."""
+        return msgspec.msgpack.decode(
+            content, type=shape, dec_hook=lambda _, own: self._spool.keep(own)
+        )
 
     def _write(self, path: Path, content: bytes) -> None:
         if not self._written:
@@ -101,7 +112,6 @@ class Cache:
     def trim(self) -> None:
         """Removes the entries that were used least lately. A build looks with a chance that grows
         with what it wrote, since listing a full cache takes longer than a small build."""
-        digest.cache_clear()
         if self._folder is None or self._written < uuid4().int % (_MOST_BYTES // 20) + 1:
             return
         with suppress(OSError):

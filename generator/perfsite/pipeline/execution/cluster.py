@@ -55,7 +55,8 @@ class Cluster:
         from distributed import KilledWorker
 
         futures = {name: self._client.submit(task, pure=False) for name, task in tasks.items()}
-        for name, future in futures.items():
+        for name in list(futures):
+            future = futures.pop(name)
             with suppress(KilledWorker):
                 yield name, self._wait_for(future)
             future.release()

@@ -24,7 +24,7 @@ _WORTH_SENDING = 0.3  # the same, once the workers are there
 
 @dataclass(frozen=True)
 class Stage(Generic[T, R]):
-    """A kind of task. Without a `key` its results are never cached.
+    """A kind of task. If its `key` is None, its results are never cached.
 
     The cache decodes a result as the type that `work` is annotated to return.
     """
@@ -32,7 +32,7 @@ class Stage(Generic[T, R]):
     name: str
     work: Callable[[T], R]
     seconds: Callable[[T], float]  # a rough cost, from its size
-    key: Callable[[T], object] | None = None  # all that the result depends on
+    key: Callable[[T], object] | None = lambda task: task  # all that the result depends on
     on_death: Callable[[T], R] | None = None  # by default this process does the task itself
     keep: Callable[[T, R], bool] = lambda task, result: True  # not if it could have been bad luck
     quiet: bool = False  # too quick to report progress on

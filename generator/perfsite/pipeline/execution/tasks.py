@@ -12,6 +12,7 @@ from perfsite.files.archives import read_stamp
 from perfsite.files.source import Source
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.schema import Input, Status
+from perfsite.schema.document import Document
 
 _LOOK_FIRST_BYTES = 64 << 20
 DIED = "The process that was reading it died, perhaps for lack of memory. Try --jobs 1."
@@ -64,7 +65,7 @@ class Task:
 @dataclass(slots=True)
 class Done:
     statuses: list[FileStatus]  # one per file of the task
-    documents: list[bytes] = field(default_factory=list)  # a log can hold several recordings
+    documents: list[Document] = field(default_factory=list)  # a log can hold several recordings
     tied: list[bool] = field(default_factory=list)  # whether each is tied to the model
     fits: bool = False  # the first ran it as it is, so the model can take its shapes
     labels: list[str | None] = field(default_factory=list)  # what the file calls each

@@ -50,8 +50,8 @@ class Workers:
         while tasks:
             names, broken = list(tasks)[: 1 if suspect else None], False
             futures = {name: self.send(tasks[name]) for name in names}
-            for name, future in futures.items():
-                if _is_lost(future):
+            for name in names:
+                if _is_lost(future := futures.pop(name)):
                     broken = True
                 else:
                     del tasks[name]

@@ -10,21 +10,21 @@ from typing import NamedTuple
 import msgspec
 
 from perfsite.analysis import labels
-from perfsite.pipeline.execution import cache
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
 from perfsite.pipeline.store.data import Data
 from perfsite.relate.match.names import folder_of
 from perfsite.schema import Entry, Labels, Peaks, Traits, recording
+from perfsite.schema.document import Document
 
 _LEAST_KNOWN = 0.95  # of a trace's layers; another build of the model shares many names too
 _BYTES_PER_SECOND = 30e6
 
 
 class _Amendment(NamedTuple):
-    document: bytes
+    document: Document
     labels: Labels
     peaks: list[Peaks]
-    twin: bytes  # the document of a kernel trace's engine, or of an engine's kernel trace
+    twin: Document | None  # a kernel trace's engine, or of an engine's kernel trace
 
 
 class _Named(msgspec.Struct):
@@ -52,15 +52,15 @@ def amend(data: Data, declared: Mapping[str, Labels], is_new: bool, scheduler: S
         given = labels.read_folder(folder_of(entry.id)) if is_new else {}
         given |= declared.get(entry.id, {})
         given |= {name: labels.parse(text) for name, text in entry.job.items()}
-        twin = documents[other] if is_new and (other := entry.engine or entry.trace) else b""
+        twin = documents[other] if is_new and (other := entry.engine or entry.trace) else None
         if given or data.index.peaks or twin:
             tasks[entry.data] = _Amendment(documents[entry.id], given, data.index.peaks, twin)
     data.documents |= zip(tasks, scheduler.run(_AMENDING, list(tasks.values())), strict=True)
 
 
-def _tie_engines(entries: list[Entry], documents: Mapping[str, bytes]) -> None:
+def _tie_engines(entries: list[Entry], documents: Mapping[str, Document]) -> None:
     """Of several engines that fit a trace, the one in the nearest folder; if they are as near, none."""
-    names = [msgspec.json.decode(documents[entry.id], type=_Names) for entry in entries]
+    names = [documents[entry.id].decode(_Names) for entry in entries]
     engines = [
         (entry, {node.name for node in own.nodes})
         for entry, own in zip(entries, names, strict=True)
@@ -80,7 +80,7 @@ def _list_folders(entry: Entry) -> list[str]:
     return entry.sources[0].split("/")[:-1]
 
 
-def _run(task: _Amendment) -> bytes:
+def _run(task: _Amendment) -> Document:
     from perfsite.analysis import amendment
     from perfsite.runtimes.registry import RUNTIMES  # it loads every reader
 
@@ -91,10 +91,9 @@ def _run(task: _Amendment) -> bytes:
     return recording.encode(own)
 
 
-_AMENDING = Stage[_Amendment, bytes](
+_AMENDING = Stage[_Amendment, Document](
     "Amending",
     _run,
-    lambda task: len(task.document) / _BYTES_PER_SECOND,
-    lambda task: task._replace(document=cache.digest(task.document), twin=cache.digest(task.twin)),
+    lambda task: task.document.size / _BYTES_PER_SECOND,
     quiet=True,
 )

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from perfsite import schema
 from perfsite.analysis import recording as recording_analysis
 from perfsite.analysis.choice import Choice
@@ -16,6 +14,7 @@ from perfsite.runtimes import registry
 from perfsite.runtimes.declaration import Content
 from perfsite.runtimes.onnx import model as onnx_model
 from perfsite.schema import recording
+from perfsite.schema.document import encode
 from perfsite.schema.recording import Recording
 from perfsite.schema.tuning import Tuning
 
@@ -76,11 +75,11 @@ def _read_parts(task: Task, done: Done, decoded: Sequence[object]) -> list[list[
         with guarded(outcome):
             content = _read(file, decoded if file is task.files[0] else ())
             if isinstance(content, RawModel):
-                done.documents.append(msgspec.json.encode(model_analysis.analyze(content)))
+                done.documents.append(encode(model_analysis.analyze(content)))
             elif isinstance(content, Tuning):
-                done.documents.append(msgspec.json.encode(content))
+                done.documents.append(encode(content))
             elif isinstance(content, RawCounts):
-                done.documents.append(msgspec.json.encode(schema.OpCounts(rows=content.rows)))
+                done.documents.append(encode(schema.OpCounts(rows=content.rows)))
                 _report(outcome, content.gaps, [])
             else:
                 _report_captures(outcome, content)

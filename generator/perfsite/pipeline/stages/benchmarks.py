@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
-from perfsite.pipeline.execution import cache
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
 from perfsite.pipeline.store.data import Data
 from perfsite.relate.match import outlines
-from perfsite.schema import Model, recording
+from perfsite.schema import recording
 from perfsite.schema.benchmark import Benchmark, Outline, Vocabulary
+from perfsite.schema.document import Document
 from perfsite.schema.footprint import Footprint
 from perfsite.schema.index import BenchmarkEntry, Sizes
 from perfsite.schema.latency import Latency
+from perfsite.schema.model import decode_model
 
 _BYTES_PER_SECOND = 60e6
 
@@ -31,7 +30,7 @@ def outline(data: Data, scheduler: Scheduler, with_models: bool) -> list[Benchma
             entry.title or entry.id,
             *outlined,
             [document],
-            every.get(entry.model or "", b""),
+            every.get(entry.model or ""),
             words.get(entry.model or ""),
         )
         for entry, outlined, document in zip(
@@ -63,26 +62,20 @@ def _list_sizes(footprint: Footprint) -> Sizes | None:
     return Sizes(*sizes) if any(own is not None for own in sizes) else None
 
 
-def make_key(benchmark: Benchmark) -> object:
-    """All that a task's result can depend on."""
-    documents = list(map(cache.digest, (benchmark.model, *benchmark.documents)))
-    return benchmark.entries, benchmark.title, benchmark.latencies, documents
-
-
-def estimate_seconds(*documents: bytes) -> float:
+def estimate_seconds(*documents: Document | None) -> float:
     """How long it takes to decode them."""
-    return sum(map(len, documents)) / _BYTES_PER_SECOND
+    return sum(own.size for own in documents if own) / _BYTES_PER_SECOND
 
 
-def _outline(document: bytes) -> tuple[Outline, dict[str, Latency]]:
+def _outline(document: Document) -> tuple[Outline, dict[str, Latency]]:
     main, *others = recording.decode(document)
     timed = [main, *(doc for doc in others if doc.iterations.steady)]
     return outlines.summarise(main), {doc.scenario: doc.latency for doc in timed}
 
 
-def _list_names(document: bytes) -> Vocabulary:
-    return outlines.list_names(msgspec.json.decode(document, type=Model))
+def _list_names(document: Document) -> Vocabulary:
+    return outlines.list_names(decode_model(document))
 
 
-_OUTLINING = Stage("Outlining", _outline, estimate_seconds, cache.digest, quiet=True)
-_LISTING = Stage("Listing", _list_names, estimate_seconds, cache.digest, quiet=True)
+_OUTLINING = Stage("Outlining", _outline, estimate_seconds, quiet=True)
+_LISTING = Stage("Listing", _list_names, estimate_seconds, quiet=True)

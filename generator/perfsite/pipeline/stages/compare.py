@@ -2,22 +2,22 @@
 
 from typing import TypeAlias
 
-import msgspec
 from msgspec.structs import replace
 
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
-from perfsite.pipeline.stages.benchmarks import estimate_seconds, make_key
+from perfsite.pipeline.stages.benchmarks import estimate_seconds
 from perfsite.pipeline.store.data import Data
 from perfsite.relate.compare import scenarios
 from perfsite.relate.match import parts
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.comparison import Comparison, Side
+from perfsite.schema.document import Document, encode
 from perfsite.schema.outputs import NodeError, OutputChange
 from perfsite.schema.relations import Outcome, Relations
 
 _SUMMARY_GROUPS = 10
 _Task: TypeAlias = tuple[Benchmark, Benchmark, float | None]
-_Compared: TypeAlias = tuple[bytes, Comparison]  # the document, and its summary
+_Compared: TypeAlias = tuple[Document, Comparison]  # the document, and its summary
 
 
 def compare(found: Relations, data: Data, scheduler: Scheduler) -> None:
@@ -43,7 +43,7 @@ def _run(task: _Task) -> _Compared:
         doc = scenarios.compare(*task)
     except Exception as error:
         return _fail(task, f"{type(error).__name__}: {error}")
-    return msgspec.json.encode(doc), _summarise(doc)
+    return encode(doc), _summarise(doc)
 
 
 def _fail(task: _Task, cause: str = "the process died, perhaps for lack of memory") -> _Compared:
@@ -52,7 +52,7 @@ def _fail(task: _Task, cause: str = "the process died, perhaps for lack of memor
     doc = Comparison(
         verdict="inconclusive", reason=reason, obstacle="no match", baseline=one, candidate=other
     )
-    return msgspec.json.encode(doc), doc
+    return encode(doc), doc
 
 
 def _summarise(doc: Comparison) -> Comparison:
@@ -81,7 +81,6 @@ _COMPARING = Stage[_Task, _Compared](
     "Comparing",
     _run,
     lambda task: 0.005 + 3 * sum(estimate_seconds(*own.documents, own.model) for own in task[:2]),
-    lambda task: (make_key(task[0]), make_key(task[1]), task[2]),
-    _fail,
-    lambda _, done: bool(done[1].baseline.runtime),
+    on_death=_fail,
+    keep=lambda _, done: bool(done[1].baseline.runtime),
 )

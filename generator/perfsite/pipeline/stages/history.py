@@ -10,7 +10,7 @@ from perfsite.pipeline import origin
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.pipeline.stages.benchmarks import estimate_seconds, make_key
+from perfsite.pipeline.stages.benchmarks import estimate_seconds
 from perfsite.pipeline.store import builds as store
 from perfsite.relate.gates import Gates
 from perfsite.relate.gates import history as gates
@@ -148,6 +148,5 @@ _REDUCING = Stage[tuple[Benchmark, str], bytes](
     "Reducing",
     _reduce,
     lambda task: 1.5 * estimate_seconds(*task[0].documents),
-    lambda task: (make_key(task[0]), task[1]),
     quiet=True,
 )

@@ -8,21 +8,20 @@ from functools import partial
 from importlib.metadata import version
 from os.path import commonprefix
 
-import msgspec
-
 from perfsite.analysis.choice import Choice
 from perfsite.domain import Role
 from perfsite.files import json_records
 from perfsite.files.source import Source
 from perfsite.link.models import Ran
 from perfsite.link.pairing import Files, Links, is_of_runs
-from perfsite.pipeline.execution import cache, tasks
+from perfsite.pipeline.execution import tasks
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
 from perfsite.pipeline.execution.tasks import Done, File, Task
 from perfsite.pipeline.stages.identify import Identified
 from perfsite.pipeline.store.data import Data, Section
 from perfsite.relate import overlay
 from perfsite.schema import FORMAT, Entry, Index, Input, Measurement, Model, Note, naming
+from perfsite.schema.document import Document, encode
 
 _NOTE_BYTES = 200_000
 _READ_BYTES_PER_SECOND = 80e6
@@ -137,7 +136,11 @@ _READING = Stage(
     "Reading", _run, _cost, Task.key, _died, _is_lasting, import_seconds=_IMPORT_SECONDS
 )
 _DECODING = Stage[File, object](
-    "Decoding", _decode, lambda own: own.size / _DECODED_BYTES_PER_SECOND, on_death=lambda _: None
+    "Decoding",
+    _decode,
+    lambda own: own.size / _DECODED_BYTES_PER_SECOND,
+    key=None,
+    on_death=lambda _: None,
 )
 
 
@@ -195,19 +198,17 @@ def _store(
     return next(iter(entries), None)
 
 
-def _measured(documents: tuple[bytes, bytes]) -> bytes:
-    model = msgspec.json.decode(documents[0], type=Model)
-    recording = msgspec.json.decode(documents[1], type=Measurement)
-    return msgspec.json.encode(overlay.measured(model, recording, with_times=False))
+def _measured(documents: tuple[Document, Document]) -> Document:
+    model, recording = documents[0].decode(Model), documents[1].decode(Measurement)
+    return encode(overlay.measured(model, recording, with_times=False))
 
 
-_MEASURING = Stage[tuple[bytes, bytes], bytes](
+_MEASURING = Stage[tuple[Document, Document], Document](
     "Measuring",
     _measured,
-    lambda documents: len(documents[0]) / 20e6,
-    lambda documents: list(map(cache.digest, documents)),
-    lambda documents: documents[0],
-    lambda documents, result: result is not documents[0],
+    lambda documents: documents[0].size / 20e6,
+    on_death=lambda documents: documents[0],
+    keep=lambda documents, result: result is not documents[0],
     quiet=True,
 )
 

@@ -2,8 +2,6 @@
 
 from os.path import commonprefix
 
-import msgspec
-
 from perfsite.pipeline.execution.schedule import Scheduler
 from perfsite.pipeline.options import Options
 from perfsite.pipeline.stages import benchmarks, compare, history
@@ -13,6 +11,7 @@ from perfsite.relate.gates import baseline, budgets
 from perfsite.relate.match import families, plan, repeats
 from perfsite.schema import Entry
 from perfsite.schema.benchmark import Benchmark
+from perfsite.schema.document import encode
 from perfsite.schema.relations import Relations
 from perfsite.schema.sweep import Sweep
 
@@ -36,7 +35,7 @@ def relate(data: Data, options: Options, scheduler: Scheduler) -> Relations:
     found.families, found.jobs = families.find(found.inside), repeats.jobs(found.benchmarks)
     if has_history:
         history.extend(found, index, options, read_gates(options), scheduler)
-        data.documents[HISTORY] = msgspec.json.encode(found.history)
+        data.documents[HISTORY] = encode(found.history)
     return found
 
 
@@ -54,7 +53,7 @@ def _add_sweep(data: Data, members: list[Benchmark]) -> tuple[Entry, Sweep]:
     sources = [source for own in members for source in own.sources]
     folder = "/".join(commonprefix([own.title.split("/")[:-1] for own in members]))
     title = f"{folder or 'Sweep'} by {', '.join(sweep.varied)}"
-    return data.add("sweeps", members[0].id, sources, msgspec.json.encode(sweep), title), sweep
+    return data.add("sweeps", members[0].id, sources, encode(sweep), title), sweep
 
 
 def read_gates(options: Options) -> gates.Gates:

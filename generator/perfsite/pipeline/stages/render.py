@@ -1,13 +1,9 @@
 """Renders documents into a site's files, with one task for each page."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
-from perfsite.pipeline.execution import cache
 from perfsite.pipeline.execution.schedule import Scheduler, Stage
-from perfsite.pipeline.stages.benchmarks import make_key
 from perfsite.pipeline.store.data import Data
 from perfsite.relate import op_stats, overlay
 from perfsite.relate.gates import Gates
@@ -22,11 +18,12 @@ from perfsite.schema import Entry, Measurement, Model, OpCounts
 from perfsite.schema.comparison import Comparison
 from perfsite.schema.gates import GateReport
 from perfsite.schema.measurement import MOST_SHOWN
+from perfsite.schema.model import decode_model
 from perfsite.schema.relations import Relations
 from perfsite.schema.tuning import Tuning
 
 MODULES = (__name__, "altair", "pygraphviz")
-_BYTES_PER_SECOND = 20e6
+_BYTES_PER_SECOND = 12e6
 _SECONDS_PER_PAGE = 0.01
 
 
@@ -75,12 +72,12 @@ def run(job: Job) -> DrawnPage:
 
 
 def _draw(job: Job) -> DrawnPage:
-    compared = [msgspec.json.decode(doc, type=Comparison) for doc in job.comparisons]
+    compared = [doc.decode(Comparison) for doc in job.comparisons]
     if job.draw:
         return DrawnPage(files.finish(job, [job.draw(*compared)]))
     if job.tuning:
-        tuned = msgspec.json.decode(job.tuning, type=Tuning)
-        original = msgspec.json.decode(job.model, type=Model) if job.model else None
+        tuned = job.tuning.decode(Tuning)
+        original = decode_model(job.model) if job.model else None
         found = files.finish(job, [tuning.page(tuned, original)])
         return DrawnPage(found, news=(f"Tuning {tuned.model}", job.path, tuned.headline))
     if compared:
@@ -107,7 +104,8 @@ def _draw(job: Job) -> DrawnPage:
         views = (benchmark.page(job.benchmark, d, href, job.twin) for d in measured[:MOST_SHOWN])
         found = files.finish(job, views)
     else:
-        doc, drawn = msgspec.json.decode(job.model, type=Model), next(iter(measured), None)
+        assert job.model
+        doc, drawn = decode_model(job.model), next(iter(measured), None)
         if drawn:
             doc = overlay.measured(doc, drawn, with_times=True)
         found = files.finish(job, [model.page(job.title, doc, drawn, href)])
@@ -126,20 +124,13 @@ def _undrawn(job: Job, cause: str = "the process died, perhaps for lack of memor
 def _cost(job: Job) -> float:
     own = job.benchmark
     views = min(len(own.latencies), MOST_SHOWN) if own and not job.model else 1
-    document = job.model or (own.documents[0] if own else b"")
-    size = 3 * len(document) + 4 * sum(map(len, job.comparisons))
+    shown = [job.model] if job.model else own.documents[:1] if own else []
+    size = sum(document.size for document in (*shown, *job.comparisons))
     return views * (_SECONDS_PER_PAGE + size / _BYTES_PER_SECOND)
 
 
-def _key(job: Job) -> object:
-    documents = [cache.digest(own) for own in (job.model, *job.comparisons)]
-    light = replace(job, model=b"", benchmark=None, comparisons=(), draw=None)
-    drawing = job.draw and (job.draw.func.__module__, job.draw.args)
-    return light, documents, drawing, job.benchmark and make_key(job.benchmark)
-
-
-_RENDERING = Stage("Rendering", run, _cost, _key, _undrawn, lambda _, done: not done.fault)
-_SHARED = Stage("Help", files.shared_files, lambda _: 0, lambda site: site, quiet=True)
+_RENDERING = Stage("Rendering", run, _cost, on_death=_undrawn, keep=lambda _, done: not done.fault)
+_SHARED = Stage("Help", files.shared_files, lambda _: 0, quiet=True)
 
 
 def witnesses(data: Data, counts_only: bool) -> list[op_stats.Witness]:
@@ -149,7 +140,7 @@ def witnesses(data: Data, counts_only: bool) -> list[op_stats.Witness]:
     if not counts_only:
         shapes |= {Measurement: index.recordings, Model: index.models}
     found = (
-        op_stats.witness(entry, msgspec.json.decode(data.documents[entry.data], type=shape))
+        op_stats.witness(entry, data.documents[entry.data].decode(shape))
         for shape, entries in shapes.items()
         for entry in entries
     )

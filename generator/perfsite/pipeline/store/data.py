@@ -1,7 +1,9 @@
 """A folder of intermediate JSON in memory: adding to it, and merging another into it."""
 
 import gzip
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
@@ -9,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from perfsite.schema import Entry, Index, Measurement, Model, OpCounts, naming
+from perfsite.schema.document import Document
 from perfsite.schema.tuning import Tuning
 
 INDEX, HISTORY = "index.json", "history.json"
@@ -28,7 +31,7 @@ SHAPES: dict[Section, type[Measurement | Model | OpCounts | Tuning]] = {
 @dataclass(slots=True)
 class Data:
     index: Index
-    documents: dict[str, bytes] = field(default_factory=dict)  # by Entry.data; never compressed
+    documents: dict[str, Document] = field(default_factory=dict)  # by Entry.data; never compressed
     suffix: str = _PLAIN  # of their paths
 
     def add(
@@ -36,7 +39,7 @@ class Data:
         section: Section,
         identity: str,
         sources: list[str],
-        document: bytes,
+        document: Document,
         title: str | None = None,
     ) -> Entry:
         path = self.place(section, identity)
@@ -63,10 +66,17 @@ class Data:
         return entries
 
     def files(self) -> Iterator[tuple[str, bytes]]:
+        """Reads one document at a time, or compresses them on all cores."""
+        compact = [path for path in self.documents if path.endswith(_COMPACT)]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            yield from zip(compact, pool.map(self._compress, compact), strict=True)
         for path, document in self.documents.items():
-            is_compact = path.endswith(_COMPACT)
-            yield path, gzip.compress(document, _LEVEL, mtime=0) if is_compact else document
+            if not path.endswith(_COMPACT):
+                yield path, document.read()
         yield INDEX, msgspec.json.format(msgspec.json.encode(self.index)) + b"\n"
+
+    def _compress(self, path: str) -> bytes:
+        return gzip.compress(self.documents[path].read(), _LEVEL, mtime=0)
 
 
 def merge(data: Data, other: Data, lead: str, name: str) -> list[Entry]:

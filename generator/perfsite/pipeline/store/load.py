@@ -17,6 +17,7 @@ from perfsite.pipeline.stages import scan
 from perfsite.pipeline.store import migrate
 from perfsite.pipeline.store.data import HISTORY, INDEX, SHAPES, Data, merge, merge_settings
 from perfsite.pipeline.store.ownership import MANIFEST
+from perfsite.pipeline.store.spool import Spool
 from perfsite.schema import FORMAT, Index, naming
 from perfsite.schema.history import History
 
@@ -89,14 +90,15 @@ def _read(saved: _Saved) -> Data:
     with saved.opened(INDEX) as content:
         migrate.check_format(msgspec.json.decode(content, type=_IndexHeader).format)
         data = Data(msgspec.json.decode(content, type=Index))
+    spool = Spool()
     for section, shape in SHAPES.items():
         for entry in data.entries(section):
             with saved.opened(entry.data) as content:
                 if section == "recordings":
-                    data.documents[entry.data] = migrate.update_recording(content)
+                    content = migrate.update_recording(content)
                 else:
                     msgspec.json.decode(content, type=shape)
-                    data.documents[entry.data] = content
+            data.documents[entry.data] = spool.keep(content)
     return data
 
 

@@ -7,6 +7,7 @@ import msgspec
 from perfsite.domain import InputError
 from perfsite.schema import FORMAT, Measurement, Scenario, Traits, recording
 from perfsite.schema.builds import KeptBenchmark
+from perfsite.schema.document import Document, encode
 from perfsite.schema.sweep import SWEPT
 
 # These fields of a scenario's nodes were stored as one list each.
@@ -34,7 +35,7 @@ def check_format(found: int) -> None:
 def update_recording(document: bytes) -> bytes:
     """Gives a recording's document in today's form. It raises as decoding a damaged one does."""
     if msgspec.json.decode(document, type=_Age).scenario:
-        recording.decode(document)
+        recording.decode(Document(document))
         return document
     main = msgspec.json.decode(document, type=Measurement)
     _add_scenarios(main, msgspec.json.decode(document).get("shapes", []))
@@ -46,7 +47,7 @@ def update_recording(document: bytes) -> bytes:
         labels.add(main)
     for own in main.scenarios:
         own.measured = own.measured and _transpose(own, own.measured, main)
-    return recording.encode(recording.decode(msgspec.json.encode(main)))
+    return recording.encode(recording.decode(encode(main))).read()
 
 
 def add_conditions(kept: KeptBenchmark) -> None:

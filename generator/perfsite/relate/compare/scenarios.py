@@ -1,19 +1,18 @@
 """Compares two benchmarks scenario by scenario. The worst verdict is the whole's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
-import msgspec
 from msgspec.structs import replace
 
 from perfsite.relate.compare import comparison, lengths, like_loads, outputs, ranges, servers
 from perfsite.relate.compare.comparison import Pair
 from perfsite.relate.groups import counterparts
 from perfsite.relate.stats.noise import AMONG_OPS, ERROR_RATE
-from perfsite.schema import Measurement, Model
+from perfsite.schema import Measurement
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.comparison import WORST_FIRST, Comparison, ScenarioChange
 from perfsite.schema.measurement import DECODE, WHOLE
+from perfsite.schema.model import decode_model
 from perfsite.schema.shapes import is_range
 
 _LEAST_MATCHED = 0.25  # of the iterations; fewer do not stand for the traffic
@@ -21,7 +20,7 @@ _LEAST_MATCHED = 0.25  # of the iterations; fewer do not stand for the traffic
 
 def compare(baseline: Benchmark, candidate: Benchmark, noise: float | None = None) -> Comparison:
     """Compares their times and their outputs."""
-    one, other = _decode(baseline.model), _decode(candidate.model)
+    one, other = (decode_model(own.model) if own.model else None for own in (baseline, candidate))
     regions = counterparts.regions(one, other) if one and other and one is not other else None
     (baseline, ours), (candidate, theirs) = ranges.measure(baseline, candidate)
     pair = Pair((baseline, candidate), (one, other), regions or (None, None), noise)
@@ -72,12 +71,6 @@ def _tell_unmatched(doc: Comparison, *sides: Iterable[Measurement]) -> None:
         doc.caveats.append(text)
     if matched < _LEAST_MATCHED * min(before, after):
         doc.unchecked.append(text)
-
-
-@lru_cache(maxsize=2)
-def _decode(model: bytes) -> Model | None:
-    """Equal documents give one object, by which a comparison knows that they are one model."""
-    return msgspec.json.decode(model, type=Model) if model else None
 
 
 def _join(docs: list[Comparison], mains: Sequence[Measurement]) -> Comparison:

@@ -13,20 +13,24 @@ from perfsite.rendering.site.resources import LICENCES
 from perfsite.rendering.site.theme import Theme
 from perfsite.rendering.view import Page
 from perfsite.schema import Note
+from perfsite.schema.document import Document
 from perfsite.schema.gates import GateReport
 from perfsite.schema.op_stats import OpTable
 
 OPERATORS = "operators.html"
 
-File: TypeAlias = tuple[str, bytes]
+File: TypeAlias = tuple[str, Document]
 
 
 def shared_files(site: Site) -> list[File]:
     """What does not depend on the inputs."""
     theme, topics = _theme(site), prose.texts("help")
     shared = theme.styles, theme.scripts, assets.read_vega()
-    files = [(asset.path, asset.content) for asset in shared]
-    files += [("assets/licences.txt", LICENCES.read_bytes()), (".nojekyll", b"")]
+    files = [(asset.path, Document(asset.content)) for asset in shared]
+    files += [
+        ("assets/licences.txt", Document(LICENCES.read_bytes())),
+        (".nojekyll", Document(b"")),
+    ]
     for name, text in topics.items():
         ordered = sorted(topics.values(), key=lambda topic: topic.name != "index")
         rules = list(prose.texts("rules").values()) if name == "findings" else []
@@ -51,7 +55,7 @@ def list_front_pages(
     listed += [(entry, entry.page) for entry in index.tunings]
     yield from _files(site, "inputs.html", inputs.page(index, listed))
     if plan.relations.history or report.compares or index.budgets:
-        yield "badge.svg", badge.draw(plan.relations.history, report)
+        yield "badge.svg", Document(badge.draw(plan.relations.history, report))
     front = overview.page(site.title, index, cards, plan.relations, plan.paths, report)
     placed = {note.path for job in plan.jobs for note in job.notes}
     notes = [note for note in index.notes if "/" not in note.path or note.path not in placed]
@@ -79,7 +83,7 @@ def finish(job: Job, views: Iterable[Page]) -> list[File]:
 def _files(site: Site, path: str, page: Page, others: Iterable[Page] = ()) -> list[File]:
     place = document.Address(site.title, "../" * path.count("/"), path)
     html, data = document.render(page, _theme(site), place, others)
-    return [*((script.path, script.content) for script in data), (path, html)]
+    return [*((script.path, Document(script.content)) for script in data), (path, Document(html))]
 
 
 @lru_cache(maxsize=1)

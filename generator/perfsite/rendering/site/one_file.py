@@ -15,7 +15,7 @@ from perfsite.rendering.site.theme import Theme
 def pack(files: Iterable[File], title: str) -> bytes:
     """Each file is gzipped by itself, so that a page unpacks only those that it needs."""
     packed = {
-        path: base64.b64encode(gzip.compress(content, mtime=0)).decode() for path, content in files
+        path: base64.b64encode(gzip.compress(own.read(), mtime=0)).decode() for path, own in files
     }
     literal = json.dumps(packed, sort_keys=True).replace("<", "\\u003c")
     opener = (DEFAULT_THEME / "report.js").read_bytes()

@@ -15,6 +15,7 @@ from perfsite.rendering.view import Page, Table
 from perfsite.schema import Entry, Finding, Index, Note
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.common import group_by
+from perfsite.schema.document import Document
 from perfsite.schema.relations import Outcome, Relations
 from perfsite.schema.tuning import ORIGINAL
 
@@ -42,10 +43,10 @@ class Job:
     entry: Entry
     path: str
     notes: list[Note] = field(default_factory=list)
-    model: bytes = b""
-    tuning: bytes = b""  # with it, the model is the one that was tuned
+    model: Document | None = None
+    tuning: Document | None = None  # with it, the model is the one that was tuned
     benchmark: Benchmark | None = None
-    comparisons: tuple[bytes, ...] = ()  # its own, or those that `draw` is called with
+    comparisons: tuple[Document, ...] = ()  # its own, or those that `draw` is called with
     sides: tuple[str, str] | None = None  # the links to its own comparison's benchmarks
     draw: partial[Page] | None = None  # makes a page that has no document of its own
     is_listed: bool = False  # it is the own page of a benchmark or a model
@@ -78,7 +79,7 @@ class SitePlan:
 
 
 def plan(
-    index: Index, documents: Mapping[str, bytes], relations: Relations, theme: Path | None
+    index: Index, documents: Mapping[str, Document], relations: Relations, theme: Path | None
 ) -> SitePlan:
     site = Site(index.title or DEFAULT_TITLE, theme, digest_of(theme) if theme else "")
     whole = [*relations.earlier, *relations.benchmarks]
@@ -169,7 +170,7 @@ def _plan_tuning(
     site: Site,
     entry: Entry,
     relations: Relations,
-    documents: Mapping[str, bytes],
+    documents: Mapping[str, Document],
     paths: Mapping[str, str],
 ) -> Job:
     job = Job(site, entry, entry.page, tuning=documents[entry.data])
@@ -200,7 +201,7 @@ def _plan_trends(site: Site, relations: Relations, recordings: Mapping[str, Job]
 
 
 def _comparisons(
-    site: Site, relations: Relations, documents: Mapping[str, bytes], paths: dict[str, str]
+    site: Site, relations: Relations, documents: Mapping[str, Document], paths: dict[str, str]
 ) -> Iterator[Job]:
     """Adds the families' pages to `paths`."""
     by_baseline = group_by(relations.outcomes, lambda outcome: outcome.baseline.id)
@@ -228,7 +229,7 @@ def _comparisons(
 
 
 def _plan_comparison(
-    site: Site, outcome: Outcome, documents: Mapping[str, bytes], links: dict[str, str]
+    site: Site, outcome: Outcome, documents: Mapping[str, Document], links: dict[str, str]
 ) -> Job:
     entry, hrefs = outcome.entry, (links[outcome.baseline.id], links[outcome.candidate.id])
     job = Job(site, entry, entry.page, comparisons=(documents[entry.data],), sides=hrefs)
