@@ -12,11 +12,12 @@ import numpy as np
 
 from perfsite.analysis import labels, stats
 from perfsite.files import json_document
-from perfsite.plugin import Capture, Gap, InputError, Source, Traits
+from perfsite.plugin import Capture, Gap, InputError, Reader, Role, Source, Traits
 from perfsite.schema import Labels, Stats
 from perfsite.schema.serving import NO_LIMIT, Served, Serving
 
 Row: TypeAlias = Mapping[str, Any]
+Described: TypeAlias = tuple[Capture, Mapping[str, str]]  # with the settings that may tell it apart
 
 CUT_OFF = Gap("truncated", "A result in it is cut off or unreadable.", "Run that one again.")
 _MOST_SERVED = 2000  # requests that are kept for the charts
@@ -54,19 +55,23 @@ def name_model(given: object) -> str:
     return re.split(r"[\\/]", given.rstrip("\\/"))[-1][:100] if isinstance(given, str) else ""
 
 
-def read_each(
-    source: Source, describe: Callable[[Row], tuple[Capture, Mapping[str, str]]]
-) -> list[Capture]:
-    """`describe` gives a result's capture, and the settings that may tell it from the file's others."""
-    rows, is_cut = json_document.load_objects(source)
-    found = [describe(row) for row in rows if "completed" in row]
-    if not found:
-        raise InputError("It holds no whole result. Run the benchmark again.")
-    found[-1][0].gaps += [CUT_OFF] if is_cut else []
-    return tell_apart(found)
+def make_reader(
+    kind: str, label: str, keys: Sequence[bytes], describe: Callable[[Row], Described]
+) -> Reader:
+    """For a file of results, which is known by a key for each pattern in `keys`."""
+
+    def read(source: Source) -> list[Capture]:
+        rows, is_cut = json_document.load_objects(source)
+        found = [describe(row) for row in rows if "completed" in row]
+        if not found:
+            raise InputError("It holds no whole result. Run the benchmark again.")
+        found[-1][0].gaps += [CUT_OFF] if is_cut else []
+        return tell_apart(found)
+
+    return Reader(kind, label, Role.SEVERAL, lambda head: has_keys(head, *keys), read)
 
 
-def tell_apart(found: Sequence[tuple[Capture, Mapping[str, str]]]) -> list[Capture]:
+def tell_apart(found: Sequence[Described]) -> list[Capture]:
     """The settings that differ within a file become labels, and give each result its title."""
     names = dict.fromkeys(name for _, own in found for name in own)
     varied = [name for name in names if len({own.get(name) for _, own in found}) > 1]

@@ -1,6 +1,6 @@
 """Reads llama-bench's JSON, JSON lines and CSV. Each test is a recording, timed as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -64,7 +64,7 @@ def _measure(row: results.Row) -> Stats | None:
     )
 
 
-def _describe(row: results.Row, time: Stats) -> tuple[Capture, Mapping[str, str]]:
+def _describe(row: results.Row, time: Stats) -> results.Described:
     """Its own avg_ts is a mean of rates, and counts the prompt too, so it is not used."""
     prompt, output, depth, threads = (
         int(results.read_number(row, key) or 0) for key in _NUMBERS[:4]

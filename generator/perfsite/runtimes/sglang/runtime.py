@@ -1,12 +1,10 @@
 """Reads what `python -m sglang.bench_serving` writes."""
 
-from collections.abc import Mapping
-from functools import partial
-
-from perfsite.plugin import Capture, Reader, Role, Runtime
+from perfsite.plugin import Runtime
 from perfsite.runtimes import serving_results as results
 from perfsite.runtimes.sglang import ID
 
+_KEYS = (b"completed", b"dataset_name|input_throughput", b"duration|backend")
 _CLIENT = {"backend": "Protocol", "dataset_name": "Dataset", "tag": "Tag"}
 # Of the server's arguments, which also hold its API key, only these are read.
 _SERVER = {
@@ -23,29 +21,15 @@ _SERVER = {
 }
 
 
-def _describe(row: results.Row) -> tuple[Capture, Mapping[str, str]]:
+def _describe(row: results.Row) -> results.Described:
     server = row["server_info"] if isinstance(row.get("server_info"), dict) else {}
     capture = results.make_capture(ID, row, server.get("model_path"), "e2e_latency")
     capture.facts = results.read_settings(row, _CLIENT) | results.read_settings(server, _SERVER)
     return capture, {name.lower(): text for name, text in capture.facts.items()}
 
 
-def _sniff(head: bytes) -> bool:
-    return results.has_keys(
-        head, b"completed", b"dataset_name|input_throughput", b"duration|backend"
-    )
-
-
 RUNTIME = Runtime(
     ID,
     results.make_traits("SGLang", ["Protocol", "Dataset", *_SERVER.values()]),
-    readers=(
-        Reader(
-            "sglang-result",
-            "SGLang serving result",
-            Role.SEVERAL,
-            _sniff,
-            partial(results.read_each, describe=_describe),
-        ),
-    ),
+    readers=(results.make_reader("sglang-result", "SGLang serving result", _KEYS, _describe),),
 )

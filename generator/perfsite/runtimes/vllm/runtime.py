@@ -1,13 +1,12 @@
 """Reads what `vllm bench serve --save-result` writes."""
 
 import re
-from collections.abc import Mapping
-from functools import partial
 
-from perfsite.plugin import Capture, Reader, Role, Runtime
+from perfsite.plugin import Runtime
 from perfsite.runtimes import serving_results as results
 from perfsite.runtimes.vllm import ID
 
+_KEYS = (b"completed", b"num_prompts|burstiness", b"model_id|duration")
 _SETTINGS = {"backend": "Protocol", "burstiness": "Burstiness", "label": "Label"}
 # All other text at the top is the user's --metadata. One whose name hints at a secret is never read.
 _NO_METADATA = re.compile(
@@ -17,7 +16,7 @@ _NO_METADATA = re.compile(
 )
 
 
-def _describe(row: results.Row) -> tuple[Capture, Mapping[str, str]]:
+def _describe(row: results.Row) -> results.Described:
     capture = results.make_capture(ID, row, row.get("model_id"), "e2el")
     capture.facts = results.read_settings(row, _SETTINGS)
     texts = (key for key, value in row.items() if isinstance(value, str))
@@ -27,20 +26,8 @@ def _describe(row: results.Row) -> tuple[Capture, Mapping[str, str]]:
     return capture, results.read_settings(row, {key: key for key in given})
 
 
-def _sniff(head: bytes) -> bool:
-    return results.has_keys(head, b"completed", b"num_prompts|burstiness", b"model_id|duration")
-
-
 RUNTIME = Runtime(
     ID,
     results.make_traits("vLLM", ["Protocol", "Burstiness"]),
-    readers=(
-        Reader(
-            "vllm-result",
-            "vLLM serving result",
-            Role.SEVERAL,
-            _sniff,
-            partial(results.read_each, describe=_describe),
-        ),
-    ),
+    readers=(results.make_reader("vllm-result", "vLLM serving result", _KEYS, _describe),),
 )
