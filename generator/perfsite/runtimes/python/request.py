@@ -1,17 +1,11 @@
 """Reads one process of a recorded function: each request, with the calls of its models."""
 
 import re
-from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import msgspec
 
-from perfsite.domain import (
-    Capture,
-    Graph,
-    InputError,
-    RawNode,
-)
+from perfsite.domain import Capture, Graph, InputError, RawNode, Timings
 from perfsite.files import json_document
 from perfsite.files.columns import LONGEST_US
 from perfsite.files.source import Source
@@ -56,9 +50,7 @@ def read(source: Source) -> list[Capture]:
     folders = {call.part: call.folder for _, calls in requests for call in calls}
     nodes = [_make_node(given.function, OUTSIDE, "Python", "")]
     nodes += [_make_node(given.function, name, "Model", folder) for name, folder in folders.items()]
-    capture = Capture(
-        ID, Graph(nodes), timings=tabulate(list(_list_iterations(requests, list(folders))))
-    )
+    capture = Capture(ID, Graph(nodes), timings=_time_requests(requests, list(folders)))
     given.record.add_to(capture)
     return [capture]
 
@@ -71,12 +63,12 @@ def _make_node(function: str, name: str, op: str, folder: str) -> RawNode:
     )
 
 
-def _list_iterations(
-    requests: list[tuple[float, list[_PartCall]]], parts: list[str]
-) -> Iterator[Iteration]:
+def _time_requests(requests: list[tuple[float, list[_PartCall]]], parts: list[str]) -> Timings:
     """The function is one call around all the others, whose own time is what they leave."""
-    start, places = 0.0, {name: at for at, name in enumerate(parts, 1)}
+    places = {name: at for at, name in enumerate(parts, 1)}
+    start, iterations = 0.0, []
     for us, calls in requests:
         spans = [Span(places[own.part], start + own.start, own.duration) for own in calls]
-        yield Iteration(start, us, [Span(0, start, us), *spans])
+        iterations.append(Iteration(start, us, [Span(0, start, us), *spans]))
         start += us + _BETWEEN_US
+    return tabulate(iterations)
