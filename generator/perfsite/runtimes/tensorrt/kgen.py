@@ -11,7 +11,7 @@ _WORDS = {
     "Sele": "Select", "Sig": "Sigmoid", "Sigm": "Sigmoid", "Silu": "SiLU", "Sli": "Slice",
     "Slic": "Slice", "Sqr": "Sqrt", "Topk": "TopK", "Tra": "Transpose", "Tran": "Transpose",
 }  # fmt: skip
-CUT_SHORT = "Etc"
+_CUT_SHORT = "Etc"
 _GENERATED = re.compile(r"__myl_(?:bb\d+_\d+_)?([A-Z][A-Za-z0-9]*)")
 _LIBRARY = re.compile(r"_((?:gemm_)?mha(?:_v\d+)?|gemm)(?:_|$)")
 _CAMEL = re.compile(r"[A-Z][a-z0-9]*")
@@ -30,12 +30,7 @@ _IDIOMS = (
 _MOVES = {"Reshape", "Transpose", "Slice", "Move", "Concat", "Replicate", "Gather", "Scatter"}
 _SAMPLERS = {"GridSample", "Resize"}
 _REDUCTIONS = {"Sum", "Mean", "ReduceMax", "ReduceMin", "TopK"}
-_IDIOM_CLASSES = {
-    "Attention": "attention",
-    "LayerNorm": "norm",
-    "RMSNorm": "norm",
-    "Softmax": "norm",
-}
+_NORMS = ("LayerNorm", "RMSNorm", "Softmax")
 
 
 def ops(tactic: str, name: str) -> list[str]:
@@ -55,9 +50,11 @@ def idioms(words: list[str]) -> tuple[str, ...]:
 
 def purpose(words: list[str]) -> tuple[str, str]:
     """What the kernel is mainly for, in a word or two, and its op class."""
-    found, used = idioms(words), set(words) - {CUT_SHORT}
-    if main := next((idiom for idiom in found if idiom in _IDIOM_CLASSES), None):
-        return main, _IDIOM_CLASSES[main]
+    found, used = idioms(words), set(words) - {_CUT_SHORT}
+    if "Attention" in found:
+        return "Attention", "attention"
+    if norms := [idiom for idiom in found if idiom in _NORMS]:
+        return norms[0], "norm"
     if used & {"FC", "Gemm"}:
         return "Gemm", "matmul"
     if "Quantize" in found:

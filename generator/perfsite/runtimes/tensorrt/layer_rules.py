@@ -7,7 +7,7 @@ from perfsite.analysis.rules import gains
 from perfsite.analysis.rules.gains import Gain
 from perfsite.analysis.rules.registry import Findings, Rules
 from perfsite.analysis.rules.stake import WORTH_FIXING, Stake, find, hide, list_explained, weigh
-from perfsite.domain.wiring import neighbours
+from perfsite.domain.wiring import neighbours, reach
 from perfsite.schema import PRODUCT_CLASSES, Finding, Layer, Measurement, Node, Tensor
 from perfsite.schema.units import duration, plural
 from perfsite.schema.work import list_work
@@ -229,17 +229,16 @@ def _match_best(found: Stake, title: str, advice: str) -> Finding:
 
 
 def _follow_floats(doc: Measurement, writers: list[Node]) -> set[str]:
-    """The ids of the layers that their floats pass through, up to the next product."""
+    """Their ids, and those of the layers that their floats pass through, up to the next product."""
     after, ids = neighbours(doc.edges)[1], {node.id for node in writers}
-    waiting, found = [at for at, node in enumerate(doc.nodes) if node.id in ids], set()
-    while waiting:
-        for at in after[waiting.pop()]:
-            node = doc.nodes[at]
-            if node.id not in found and node.op_class not in PRODUCT_CLASSES:
-                found.add(node.id)
-                if any(tensor.dtype in _FLOATS for tensor in node.outputs):
-                    waiting.append(at)
-    return found
+
+    def step(at: int) -> list[int]:
+        if not any(tensor.dtype in _FLOATS for tensor in doc.nodes[at].outputs):
+            return []
+        return [other for other in after[at] if doc.nodes[other].op_class not in PRODUCT_CLASSES]
+
+    starts = (at for at, node in enumerate(doc.nodes) if node.id in ids)
+    return {doc.nodes[at].id for at in reach(starts, step)}
 
 
 def _count_spare_bytes(node: Node) -> int:
