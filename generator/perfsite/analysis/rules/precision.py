@@ -31,7 +31,7 @@ class Lowering:
     snippet: str
 
 
-def make_rules(lowerings: Sequence[Lowering]) -> Rules:
+def make_rules(*lowerings: Lowering) -> Rules:
     return Rules(
         {
             "wide-precision": lambda doc: _find(doc, lowerings, is_quantised=False),

@@ -1,9 +1,8 @@
 """Findings that only ONNX Runtime's profiles can have."""
 
-from perfsite.analysis.rules import precision
 from perfsite.analysis.rules.caveats import note, warn
 from perfsite.analysis.rules.gains import Gain
-from perfsite.analysis.rules.precision import Lowering
+from perfsite.analysis.rules.precision import Lowering, make_rules
 from perfsite.analysis.rules.registry import Findings
 from perfsite.analysis.rules.stake import WORTH_FIXING, Stake, find
 from perfsite.runtimes.onnxruntime import recipes
@@ -35,7 +34,7 @@ def _has_weight_on_cpu(_: Measurement, item: Node | Operator) -> bool:
 
 
 _TUNE = "perfsite tune MODEL.onnx -o tuned finds the nodes that bear it."
-_LOWERINGS = (
+RULES = make_rules(
     Lowering(
         ("fp32",),
         "int8",
@@ -58,7 +57,6 @@ _LOWERINGS = (
         recipes.write_snippet(recipes.HALF),
     ),
 )
-RULES = precision.make_rules(_LOWERINGS)
 
 
 @RULES.add

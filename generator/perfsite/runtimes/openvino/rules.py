@@ -1,8 +1,7 @@
 """Findings that only OpenVINO's recordings can have."""
 
-from perfsite.analysis.rules import precision
 from perfsite.analysis.rules.caveats import note, note_missing, warn
-from perfsite.analysis.rules.precision import Lowering
+from perfsite.analysis.rules.precision import Lowering, make_rules
 from perfsite.analysis.rules.registry import Findings
 from perfsite.analysis.rules.stake import WORTH_FIXING, find
 from perfsite.runtimes.openvino.counters import CUT
@@ -16,8 +15,7 @@ import nncf, onnx
 data = nncf.Dataset(samples)  # your own real inputs, each a dict of arrays
 onnx.save(nncf.quantize(onnx.load("model.onnx"), data), "int8.onnx")"""
 
-# How to lower a model's precision.
-_LOWERINGS = (
+RULES = make_rules(
     Lowering(
         ("fp32", "fp16", "bf16"),
         "int8",
@@ -26,7 +24,6 @@ _LOWERINGS = (
         _QUANTISE,
     ),
 )
-RULES = precision.make_rules(_LOWERINGS)
 _COLD_SHARE = 0.05  # of the latency; enough to change which layer looks slowest
 
 

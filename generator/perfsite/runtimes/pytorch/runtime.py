@@ -1,7 +1,6 @@
 """PyTorch's profiler: its format and its advice on precision."""
 
-from perfsite.analysis.rules import precision
-from perfsite.analysis.rules.precision import Lowering
+from perfsite.analysis.rules.precision import Lowering, make_rules
 from perfsite.domain import Role
 from perfsite.plugin import Reader, Runtime
 from perfsite.runtimes.declaration import NearMiss
@@ -13,8 +12,7 @@ from torchao import quantization as q  # pip install torchao
 q.quantize_(model, q.Int8DynamicActivationInt8WeightConfig())
 model = torch.compile(model)  # without this, small inputs get slower"""
 
-# How to lower a model's precision.
-_LOWERINGS = (
+_RULES = make_rules(
     Lowering(
         ("fp32",),
         "int8",
@@ -35,7 +33,7 @@ RUNTIME = Runtime(
     ID,
     traits.ON_GPU,
     readers=(Reader.of(kineto, "kineto", "PyTorch trace", Role.KERNELS),),
-    rules=precision.make_rules(_LOWERINGS),
+    rules=_RULES,
     near_misses=(
         NearMiss(
             rb'"pid"\s*:\s*"(CPU|CUDA) functions"',

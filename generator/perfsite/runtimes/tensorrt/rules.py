@@ -24,7 +24,7 @@ python -m modelopt.onnx.quantization --onnx_path model.onnx --quantize_mode int8
   --calibration_data_path samples.npy --output_path int8.onnx
 trtexec --onnx=int8.onnx --stronglyTyped"""
 
-_LOWERINGS = (
+_PRECISION_RULES = make_rules(
     Lowering(
         ("fp32", "tf32"),
         "fp16",
@@ -175,7 +175,7 @@ def dla_wait(doc: Measurement) -> Findings:
         yield replace(finding, nodes=[node.id for node in found.nodes])
 
 
-RULES |= layer_rules.RULES | make_rules(_LOWERINGS)
+RULES |= layer_rules.RULES | _PRECISION_RULES
 
 
 def _can_add(doc: Measurement, fact: str | None = None) -> bool:
