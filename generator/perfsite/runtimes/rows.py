@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from perfsite.analysis.kernels.kernel_names import COPY, FILL
 from perfsite.domain import Flags, Floats, Gap, Host, Ints, Ranges, RawNode, Timeline, Work
 from perfsite.domain.indexing import find_latest, group_rows, look_up
 from perfsite.domain.timeline import Allocator
@@ -21,8 +22,6 @@ Call: TypeAlias = tuple[str, *tuple[bytes, ...]]  # an operator's name, and what
 _HOUR_US = 3.6e9
 _MOST_BYTES = 2**62  # more is a fault in the file
 MULTIPROCESSORS = "Multiprocessors"
-_COPY = re.compile(r"(\[CUDA )?(Unified Memory )?memcpy\b", re.IGNORECASE)
-_FILL = re.compile(r"(\[CUDA )?memset\b", re.IGNORECASE)
 _KERNEL_CALL = re.compile(r"Launch\w*Kernel|KernelLaunch")
 _SPAN = ("start", "duration", "name")
 _OVERRUN = 10  # times a kernel's usual length; those that really overlap in a stream keep theirs
@@ -82,7 +81,7 @@ class Rows:
                 table.extend(getattr(later, name), name=labels, thread=threads, call=calls)
 
 
-def work_named(name: str, copy: re.Pattern[str] = _COPY, fill: re.Pattern[str] = _FILL) -> Work:
+def work_named(name: str, copy: re.Pattern[str] = COPY, fill: re.Pattern[str] = FILL) -> Work:
     """The kind of work that a name stands for, in the formats that have no category."""
     return Work.COPY if copy.match(name) else Work.FILL if fill.match(name) else Work.KERNEL
 

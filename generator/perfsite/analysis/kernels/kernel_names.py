@@ -10,9 +10,10 @@ _LONGEST = 20_000  # characters looked at
 _NOISE = re.compile(
     r"\(anonymous namespace\)::|<unnamed>::|\s*\[clone [^\]]*\]|\.kd$|\((?:unsigned )?\w+\)(?=-?\d)"
 )
-_COPY = re.compile(
+COPY = re.compile(
     r"(?:\[CUDA )?(?:Unified Memory )?memcpy\b(?: ([A-Z])[a-z]*?-?to-?([A-Z]))?", re.IGNORECASE
 )
+FILL = re.compile(r"(\[CUDA )?memset\b", re.IGNORECASE)
 # Kernels that only run the functor or the kernel in their template arguments.
 _WRAPPER = re.compile(r"Kernel2?|kernel|device_kernel|kentry|\w*elementwise_\w*kernel\w*")
 _HALF_WRAPPER = re.compile(r"reduce_kernel|multi_tensor_apply_kernel|kernelPointwiseApply\d")
@@ -29,9 +30,9 @@ _MOST_MARKS = 4
 
 def short_name(name: str) -> str:
     """The function without namespaces and arguments; for a wrapper, what it wraps."""
-    if copy := _COPY.match(name):
+    if copy := COPY.match(name):
         return f"Memcpy {copy[1]}to{copy[2]}" if copy[1] else "Memcpy"
-    if re.match(r"(\[CUDA )?memset\b", name, re.IGNORECASE):
+    if FILL.match(name):
         return "Memset"
     if tensile := _TENSILE.match(name):
         return f"{tensile[1]}_{tensile[2]}"

@@ -56,14 +56,8 @@ def note_missing(doc: Measurement, missing: dict[str, str], advice: str) -> Find
 def describe_capture(capture: Capture) -> Iterator[tuple[str, Finding]]:
     """What a file says of itself, each with its rule's id."""
     for gap in capture.gaps:
-        yield (
-            gap.rule,
-            warn(
-                _GAP_TITLES.get(gap.rule, "Something is missing from the file"),
-                gap.cause,
-                gap.remedy,
-            ),
-        )
+        title = _GAP_TITLES.get(gap.rule, "Something is missing from the file")
+        yield gap.rule, warn(title, gap.cause, gap.remedy)
     if capture.made_up:
         yield "made-up-inputs", _describe_made_up(capture)
 
