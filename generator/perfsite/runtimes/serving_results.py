@@ -146,12 +146,8 @@ def _read_details(row: Row) -> Served | None:
     for at, (*figures, gaps) in enumerate(zip(*lists, strict=True)):
         prompt, output, first = map(json_document.number, figures)
         rest = sum(map(json_document.number, gaps)) if isinstance(gaps, list) else math.nan
-        if (
-            0 <= prompt < _LARGEST
-            and output > 0
-            and 0 < first < _LARGEST
-            and not any(errors[at : at + 1])
-        ):
+        is_possible = 0 <= prompt < _LARGEST and output > 0 and 0 < first < _LARGEST
+        if is_possible and not any(errors[at : at + 1]):
             found.prompt_tokens.append(int(prompt))
             found.first_token_us.append(stats.number(1e6 * first))
             found.token_us.append(

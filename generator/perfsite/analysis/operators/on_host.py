@@ -26,11 +26,8 @@ def measure(doc: schema.Measurement, timeline: Timeline, chosen: Choice) -> Reco
     assert host is not None
     calls, ranges = HostCalls(host), host.operators
     steps = _find_steps(timeline, calls)
-    start, duration, batches = steps or (
-        ranges.start.min(keepdims=True),
-        np.array([np.nan]),
-        [Batch()],
-    )
+    as_one_step = ranges.start.min(keepdims=True), np.array([np.nan]), [Batch()]
+    start, duration, batches = steps or as_one_step
     step = find_span(start, np.nan_to_num(start + duration, nan=np.inf), ranges.start)
     holder, depth = _find_holders(calls)
     rows = np.flatnonzero((holder == np.arange(len(ranges))) & (step >= 0))

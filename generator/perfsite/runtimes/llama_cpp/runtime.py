@@ -57,11 +57,9 @@ def _measure(row: results.Row) -> Stats | None:
     if found := stats.summarize(samples[(samples >= 1) & (samples < 1e12)]):
         return found
     mean_us = json_document.number(row.get("avg_ns")) / 1000
-    return (
-        Stats(median=stats.number(mean_us), mean=stats.number(mean_us))
-        if 1 <= mean_us < 1e12
-        else None
-    )
+    if not 1 <= mean_us < 1e12:
+        return None
+    return Stats(median=stats.number(mean_us), mean=stats.number(mean_us))
 
 
 def _describe(row: results.Row, time: Stats) -> results.Described:
@@ -89,12 +87,8 @@ def _describe(row: results.Row, time: Stats) -> results.Described:
     }
     facts = results.read_settings(row, _MACHINE) | devices | {"Threads": str(threads)} | settings
     is_on_gpu = "GPU" in devices and settings.get("n_gpu_layers") != "0"
-    capture = Capture(
-        ID,
-        serving=serving,
-        facts=facts,
-        traits=replace(_TRAITS, clock="device" if is_on_gpu else "host"),
-    )
+    traits = replace(_TRAITS, clock="device" if is_on_gpu else "host")
+    capture = Capture(ID, serving=serving, facts=facts, traits=traits)
     capture.labels = {"size": test + f" at depth {depth}" * bool(depth), "threads": threads}
     return capture, settings | {"model": serving.model}
 

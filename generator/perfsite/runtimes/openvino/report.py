@@ -89,9 +89,8 @@ def read(source: Source) -> list[Capture]:
 def capture(pairs: Iterable[tuple[str, str]]) -> Capture:
     """Makes a capture of a run's keys and values, whose times are in milliseconds."""
     values = _collect(pairs)
-    found = Capture(
-        ID, facts={label: values[key][:200] for key, label in _FACTS.items() if values.get(key)}
-    )
+    facts = {label: values[key][:200] for key, label in _FACTS.items() if values.get(key)}
+    found = Capture(ID, facts=facts)
     if model := values.get("model"):
         found.facts["Model"] = PureWindowsPath(model).name
     found.load_us = _parse(values, "read model", 1000)
