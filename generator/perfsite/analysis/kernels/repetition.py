@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perfsite.domain import Ints
+from perfsite.domain import Flags, Ints
 
 _WORD = 4  # launches; their distances suggest the periods to try
 _MOST_PERIODS = 60
@@ -42,7 +42,12 @@ def _suggest_periods(names: Ints, fewest: int) -> list[int]:
 
 
 def _measure(names: Ints, period: int) -> Repetition:
-    breaks = np.flatnonzero(np.concatenate([[True], names[period:] != names[:-period], [True]]))
-    longest = int(np.diff(breaks).argmax())
-    matches = int(breaks[longest + 1] - breaks[longest]) - 1
-    return Repetition(int(breaks[longest]), period, matches + period)
+    start, matches = find_longest_run(names[period:] == names[:-period])
+    return Repetition(start, period, matches + period)
+
+
+def find_longest_run(flags: Flags) -> tuple[int, int]:
+    """The start and the length of the first longest stretch of true values."""
+    breaks = np.flatnonzero(np.concatenate([[True], ~flags, [True]]))
+    longest = np.diff(breaks).argmax()
+    return int(breaks[longest]), int(breaks[longest + 1] - breaks[longest]) - 1

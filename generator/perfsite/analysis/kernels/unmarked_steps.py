@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from perfsite.analysis import stats
+from perfsite.analysis.kernels.repetition import find_longest_run
 from perfsite.analysis.kernels.server_ranges import Batch
 from perfsite.analysis.kernels.trace_steps import Steps
 from perfsite.domain import Flags, Floats, Host, Ints, Timeline, Work
@@ -85,10 +86,9 @@ def _compare_stretches(name: Ints, usual_us: Floats, bounds: Ints) -> tuple[Flag
 
 def _find_run(bounds: Ints, is_like: Flags) -> Ints | None:
     """The bounds of the longest run of like stretches, if it is long enough."""
-    breaks = np.flatnonzero(np.concatenate([[True], ~is_like, [True]]))
-    longest = np.diff(breaks).argmax()
-    run = bounds[breaks[longest] : breaks[longest + 1]]
-    is_enough = len(run) > _FEWEST_STEPS and run[-1] - run[0] >= _LEAST_COVER * bounds[-1]
+    first, count = find_longest_run(is_like)
+    run = bounds[first : first + count + 1]
+    is_enough = count >= _FEWEST_STEPS and run[-1] - run[0] >= _LEAST_COVER * bounds[-1]
     return run if is_enough else None
 
 
