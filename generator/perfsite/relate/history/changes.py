@@ -11,7 +11,7 @@ from perfsite.relate.history import steps
 from perfsite.relate.history.groups import Grouped
 from perfsite.relate.history.steps import Jump
 from perfsite.relate.stats import Floats, whole
-from perfsite.relate.stats.groups import NO_TIME_US, Held, Panel, Witnesses
+from perfsite.relate.stats.groups import NO_TIME_US, Held, Panel
 from perfsite.relate.stats.noise import ERROR_RATE, LEAST, NOTABLE, WINDOW, Estimate
 from perfsite.relate.stats.whole import Reading
 from perfsite.schema.builds import KeptBenchmark
@@ -38,7 +38,7 @@ class Stretch:
     ) -> None:
         """`latency` is of one kind in all builds, and NaN where there is none."""
         self.benchmarks, self.grouped = benchmarks, grouped
-        panel = Panel(
+        self.panel = Panel(
             times=grouped.times,
             blur=np.full(len(grouped.groups), max(own.tick_us for own in benchmarks)),
             ops=[core.op for core in grouped.groups],
@@ -46,9 +46,8 @@ class Stretch:
             disturbance=np.array([0 if own.on_device else own.disturbance for own in benchmarks]),
             on_one_thread=all(own.on_one_thread for own in benchmarks),
         )
-        self.witnesses = Witnesses(panel)
         # Each group's times with the drift taken out, and the usual time outside the nodes.
-        pace = np.exp(self.witnesses.drift)
+        pace = np.exp(self.panel.drift)
         self.times = grouped.times / pace[:, None]
         sums = grouped.times.sum(axis=1)
         quick = np.array([own.quick_us or us for own, us in zip(benchmarks, sums, strict=True)])
@@ -70,7 +69,7 @@ class Stretch:
     def _find_in_groups(self) -> Iterator[Shift]:
         shares = self.times / np.maximum(self.times.sum(axis=1, keepdims=True), NO_TIME_US)
         shares = np.maximum(steps.smooth(shares).max(axis=0), shares[[0, -1]].max(axis=0))
-        every, members = self.witnesses.hold_all(shares), self.grouped.members
+        every, members = self.panel.hold_all(shares), self.grouped.members
         new_layouts = [
             row for row in range(1, len(members)) if members[row] is not members[row - 1]
         ]

@@ -58,7 +58,7 @@ def describe(followed: Followed, builds: Sequence[Build], identity: str, title: 
             dated.append(_Dated(change, item.groups, item.is_whole, *around))
         _mark_open(dated[start:])
         times[rows] = own.times * np.exp(level)[:, None]
-        if own.witnesses.are_enough:
+        if own.panel.has_witnesses:
             line = own.total * np.exp(level)
             ratios = (held / line)[np.isfinite(held)]
             steady[rows] = line * (np.median(ratios) if len(ratios) else 1)

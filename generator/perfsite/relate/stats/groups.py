@@ -14,18 +14,6 @@ NO_TIME_US = 1e-3  # stands for 0 in a logarithm
 
 
 @dataclass(frozen=True, slots=True)
-class Panel:
-    """The quick times of some groups: a row for each process or build, and a column for each group."""
-
-    times: Floats
-    blur: Floats  # for each group: how far its time may be off
-    ops: Sequence[Hashable]
-    is_steady: Sequence[bool]  # for each group: it does the same work in every row
-    disturbance: Floats  # for each row; 0 on a device's clock
-    on_one_thread: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Held:
     """Some groups, held against a reference that met the same machine."""
 
@@ -71,20 +59,30 @@ class Held:
         return float(max(_MEDIAN_DEVIATIONS * half, min(quarter, 2 * pace)))
 
 
-class Witnesses:
-    """The groups that tell the pace: they do the same work throughout, and the clock can time them."""
+@dataclass(kw_only=True)
+class Panel:
+    """The quick times of some groups: a row for each process or build, and a column for each group.
 
-    def __init__(self, panel: Panel, bound: float = np.inf, cut: int | None = None) -> None:
-        """`bound` is the most that the pace can be. `cut` is the row at which another side begins."""
-        self._panel, self._cut = panel, cut
-        logs = np.log(np.maximum(panel.times, NO_TIME_US))
-        self._moved = logs - np.median(logs[:cut], axis=0)
-        is_timed = np.median(panel.times, axis=0) * (noise.AMONG_PEERS - 1) > panel.blur
-        columns = np.flatnonzero(is_timed & np.array(panel.is_steady, np.bool_)).tolist()
-        self._by_op = group_by(columns, panel.ops.__getitem__)
-        self.are_enough = len(columns) > 1
+    Its witnesses tell the pace. They do the same work throughout, and the clock can time them.
+    """
+
+    times: Floats
+    blur: Floats  # for each group: how far its time may be off
+    ops: Sequence[Hashable]
+    is_steady: Sequence[bool]  # for each group: it does the same work in every row
+    disturbance: Floats  # for each row; 0 on a device's clock
+    on_one_thread: bool
+    bound: float = np.inf  # the logarithm of the most that the pace can be
+    cut: int | None = None  # the row at which another side begins
+
+    def __post_init__(self) -> None:
+        logs = np.log(np.maximum(self.times, NO_TIME_US))
+        self._moved = logs - np.median(logs[: self.cut], axis=0)
+        is_timed = np.median(self.times, axis=0) * (noise.AMONG_PEERS - 1) > self.blur
+        witnesses = np.flatnonzero(is_timed & np.array(self.is_steady, np.bool_)).tolist()
+        self._by_op = group_by(witnesses, self.ops.__getitem__)
+        self.has_witnesses = len(witnesses) > 1
         self._votes = self._vote(self._moved)
-        self._bound = float(np.log(bound))
         self.drift = self.estimate_drift(self._moved)  # for each row
 
     def estimate_drift(self, moved: Floats) -> Floats:
@@ -92,11 +90,11 @@ class Witnesses:
 
         An op has one vote, however much of the time it holds.
         """
-        if not self.are_enough:
+        if not self.has_witnesses:
             return np.zeros(len(moved))
         votes = np.sort(self._vote(moved), axis=1).T
         agreed = np.clip(0, votes[(len(votes) - 1) // 2], votes[len(votes) // 2])
-        found: Floats = np.clip(agreed, -self._bound, self._bound)
+        found: Floats = np.clip(agreed, -self.bound, self.bound)
         return found
 
     def _vote(self, moved: Floats) -> Floats:
@@ -105,24 +103,23 @@ class Witnesses:
 
     def hold_all(self, shares: Floats) -> list[Held]:
         """Holds each group with a hundredth of the time alone, and the groups of each op together."""
-        panel = self._panel
-        kinds = group_by(range(len(shares)), lambda at: (panel.ops[at], panel.is_steady[at]))
+        kinds = group_by(range(len(shares)), lambda at: (self.ops[at], self.is_steady[at]))
         alone = [[column] for column in range(len(shares))]
         pools = [*alone, *(columns for columns in kinds.values() if columns[1:])]
         return [self._hold(columns) for columns in pools if shares[columns].sum() >= noise.LEAST]
 
     def _hold(self, columns: list[int]) -> Held:
         """One group goes by the others of its op, if it has two. All else goes by the drift."""
-        panel, op = self._panel, self._panel.ops[columns[0]]
+        op = self.ops[columns[0]]
         peers = [column for column in self._by_op.get(op, ()) if column != columns[0]]
         if len(columns) == 1 and len(peers) > 1:
             others, least = self._moved[:, peers], noise.AMONG_PEERS
-            pace = np.median(others, axis=1).clip(-self._bound, self._bound)
+            pace = np.median(others, axis=1).clip(-self.bound, self.bound)
         else:
             others = self._votes[:, [own != op for own in self._by_op]]
             least, pace = noise.AMONG_OPS, self.drift
-        blur = max(panel.blur[columns].sum(), NO_TIME_US)
-        times = np.maximum(panel.times[:, columns].sum(axis=1), blur)
+        blur = max(self.blur[columns].sum(), NO_TIME_US)
+        times = np.maximum(self.times[:, columns].sum(axis=1), blur)
         return Held(
             columns=columns,
             values=np.log(times) - self._learn_following(np.log(times), pace) * pace,
@@ -130,7 +127,7 @@ class Witnesses:
             others=others,
             assumed=np.hypot(noise.LAYOUT, noise.WAITING * self._find_exposure(columns) ** 2),
             blur=np.log1p(blur / times),
-            least=min(float(np.log(least)), self._bound),
+            least=min(float(np.log(least)), self.bound),
         )
 
     def _find_exposure(self, columns: list[int]) -> Floats:
@@ -138,10 +135,9 @@ class Witnesses:
 
         One thread waits only when its time slice ends, but several also wait for each other.
         """
-        panel = self._panel
-        exposure: Floats = np.minimum(panel.disturbance / noise.CONTENDED, 1)
-        if panel.on_one_thread:
-            exposure *= np.minimum(panel.times[:, columns].max(axis=1) / noise.TIME_SLICE_US, 1)
+        exposure: Floats = np.minimum(self.disturbance / noise.CONTENDED, 1)
+        if self.on_one_thread:
+            exposure *= np.minimum(self.times[:, columns].max(axis=1) / noise.TIME_SLICE_US, 1)
         return exposure
 
     def _learn_following(self, values: Floats, pace: Floats) -> float:
@@ -151,7 +147,7 @@ class Witnesses:
         Until the pace has swung by more than twice the notable, they are taken to follow it.
         """
         swings = np.diff(pace)
-        if self._cut:
-            swings[self._cut - 1] = 0
+        if self.cut:
+            swings[self.cut - 1] = 0
         beyond = np.clip(np.diff(values) - swings, -np.abs(swings), np.abs(swings))
         return float(1 + beyond @ swings / (swings @ swings + (2 * noise.NOTABLE) ** 2))

@@ -6,7 +6,7 @@ import numpy as np
 
 from perfsite.relate.compare.verdict import reasons
 from perfsite.relate.stats.figures import Figures
-from perfsite.relate.stats.groups import NO_TIME_US, Panel, Witnesses
+from perfsite.relate.stats.groups import NO_TIME_US, Panel
 from perfsite.relate.stats.noise import FEWEST, NOTABLE, Estimate
 from perfsite.relate.stats.whole import Whole
 from perfsite.schema import Node
@@ -42,6 +42,8 @@ def judge(
     a, b = pooled
     if not (a.typical.any() and b.typical.any()):
         return
+    if whole.evidence == "probe":  # which may have measured a pace beyond the bound
+        bound = max(bound, float(np.exp(abs(np.log1p(whole.change) - whole.estimate.centre))))
     panel = Panel(
         times=np.vstack([a.quick, b.quick]),
         blur=np.hypot(a.blur, b.blur),
@@ -49,20 +51,19 @@ def judge(
         is_steady=[group.same_work for group in doc.groups],
         disturbance=np.concatenate([a.disturbance, b.disturbance]),
         on_one_thread=on_one_thread,
+        bound=float(np.log(bound)),
+        cut=len(a.quick),
     )
-    if whole.evidence == "probe":  # which may have measured a pace beyond the bound
-        bound = max(bound, float(np.exp(abs(np.log1p(whole.change) - whole.estimate.centre))))
-    witnesses = Witnesses(panel, bound, cut=len(a.quick))
     # The tests go by quick runs, and the figures that are shown by typical ones.
     moved = np.log(np.maximum(b.typical, NO_TIME_US) / np.maximum(a.typical, NO_TIME_US))
-    drift = float(witnesses.estimate_drift(moved[None])[0])
-    doc.drift = round(float(np.expm1(drift)), 5) if witnesses.are_enough else None
+    drift = float(panel.estimate_drift(moved[None])[0])
+    doc.drift = round(float(np.expm1(drift)), 5) if panel.has_witnesses else None
     change_us = b.typical / np.exp(drift) - a.typical
     shares = np.maximum(a.typical, a.typical + change_us)
     shares /= min(a.typical.sum(), a.typical.sum() + change_us.sum())
-    every, sides = witnesses.hold_all(shares), (slice(len(a.quick)), slice(len(a.quick), None))
+    every, sides = panel.hold_all(shares), (slice(len(a.quick)), slice(len(a.quick), None))
     # With no witnesses, the pace is known no better than the change of the whole.
-    unknown = 0 if witnesses.are_enough else min(float(np.log(bound)), whole.estimate.margin)
+    unknown = 0 if panel.has_witnesses else min(panel.bound, whole.estimate.margin)
     tested: dict[int, list[Estimate]] = {column: [] for held in every for column in held.columns}
     for held in every:
         if min(side.runs[held.columns].max(initial=side.iterations) for side in (a, b)) >= FEWEST:
@@ -79,7 +80,7 @@ def judge(
     for at, group in enumerate(doc.groups):
         group.change_us = round(float(change_us[at]), 3)
         _conclude(group, tested.get(at, []), float(moved[at]) - drift, common)
-        group.reason = reasons.of_group(group, at in tested, witnesses.are_enough)
+        group.reason = reasons.of_group(group, at in tested, panel.has_witnesses)
 
 
 def _conclude(group: Group, tests: list[Estimate], shown: float, common: float) -> None:
