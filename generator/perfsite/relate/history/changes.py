@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from perfsite.relate.compare.verdict.latency import add_pace
 from perfsite.relate.history import steps
 from perfsite.relate.history.groups import Grouped
 from perfsite.relate.history.steps import Jump
 from perfsite.relate.stats import Floats, whole
 from perfsite.relate.stats.groups import NO_TIME_US, Held, Panel
 from perfsite.relate.stats.noise import ERROR_RATE, LEAST, NOTABLE, WINDOW, Estimate
-from perfsite.relate.stats.whole import Reading
+from perfsite.relate.stats.whole import NO_PROBE, Reading
 from perfsite.schema.builds import KeptBenchmark
 from perfsite.schema.common import group_by
 
@@ -116,16 +115,14 @@ class Stretch:
             return []
         readings = list(map(_read, self.benchmarks, times))
         values = np.log(times)
-        for rows in group_by(range(len(times)), lambda row: readings[row].probe).values():
-            paces = np.log([readings[row].probe_us for row in rows])
+        for rows in group_by(range(len(times)), lambda row: readings[row].pace.probe).values():
+            paces = np.log([readings[row].pace.probe_us for row in rows])
             values[rows] -= paces - np.median(paces)
         bound = max(own.bound for own in self.benchmarks)
 
         def weigh(step: Jump) -> Estimate:
-            sides, change = (
-                (readings[step.before], readings[step.after]),
-                np.expm1(step.measure(values)),
-            )
+            sides = readings[step.before], readings[step.after]
+            change = np.expm1(step.measure(values))
             return whole.weigh(*sides, change, bound, _WHOLE_RATE).estimate
 
         def is_real(step: Jump) -> bool:
@@ -137,7 +134,7 @@ class Stretch:
 
 def _read(own: KeptBenchmark, time_us: float) -> Reading:
     spread = own.disturbance if own.spread is None else own.spread
-    return add_pace(Reading(time_us, time_us, spread, own.disturbance), own.pace)
+    return Reading(time_us, time_us, spread, own.disturbance, own.pace or NO_PROBE)
 
 
 def _weigh(held: Held, known: set[int], error_rate: float, step: Jump) -> Estimate:

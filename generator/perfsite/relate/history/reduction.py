@@ -75,13 +75,13 @@ def _reduce(benchmark: Benchmark, root: str, doc: Measurement) -> KeptBenchmark:
 
 def _combine_paces(readings: list[Reading], latency_us: float | None) -> Pace | None:
     """The pace that takes the benchmark's latency to its processes' median at one pace."""
-    probed = [own for own in readings if own.probe]
+    probed = [own for own in readings if own.pace.probe]
     if not (probed and latency_us):
         return None
     return Pace(
-        probe=probed[0].probe or "",
-        probe_us=_round(latency_us / median(own.time_us / own.probe_us for own in probed)),
-        spread=_round(mean(own.probe_spread for own in probed)),
+        probe=probed[0].pace.probe,
+        probe_us=_round(latency_us / median(own.time_us / own.pace.probe_us for own in probed)),
+        spread=_round(mean(own.pace.spread for own in probed)),
     )
 
 

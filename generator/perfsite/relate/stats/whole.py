@@ -8,6 +8,9 @@ import numpy as np
 
 from perfsite.relate.stats import Floats, noise
 from perfsite.relate.stats.noise import Estimate
+from perfsite.schema.measurement import Pace
+
+NO_PROBE = Pace(probe="", probe_us=1, spread=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,9 +21,7 @@ class Reading:
     quick_us: float  # its lower quartile, if known, in which fewer runs have waited
     spread: float  # of the logarithm of its runs' times
     disturbance: float  # the logarithm of its nodes' mean times over their least
-    probe: str | None = None  # its name, if one ran
-    probe_us: float = 1
-    probe_spread: float = 0  # the spread of its runs, each over the probe's time
+    pace: Pace
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +52,13 @@ def weigh(
     error_rate: float,
 ) -> Whole:
     """Takes the pace out by a probe that both sides have, or else learns its spread from repeats."""
-    probe = after[-1].probe
-    probed = [[own for own in side if probe and own.probe == probe] for side in (before, after)]
+    probe = after[-1].pace.probe
+    probed = [
+        [own for own in side if probe and own.pace.probe == probe] for side in (before, after)
+    ]
     if all(probed):
-        one, other = (np.log([own.time_us / own.probe_us for own in side]) for side in probed)
-        spread = float(np.mean([own.probe_spread for side in probed for own in side]))
+        one, other = (np.log([own.time_us / own.pace.probe_us for own in side]) for side in probed)
+        spread = float(np.mean([own.pace.spread for side in probed for own in side]))
         # The probe follows a process no better than it follows its runs, and half of that may last.
         found = noise.weigh(one, other, np.hypot(noise.LAYOUT, spread), error_rate)
         return Whole(change, found.widen(spread / 2 + noise.LEAST), "probe")

@@ -1,16 +1,13 @@
 """The change of the whole, from the best evidence that two measurements hold."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from perfsite.relate.stats import Floats, noise, turns, whole
 from perfsite.relate.stats.figures import Figures
-from perfsite.relate.stats.whole import Reading, Whole
+from perfsite.relate.stats.whole import NO_PROBE, Reading, Whole
 from perfsite.schema import Measurement, Stats
 from perfsite.schema.comparison import Comparison
 from perfsite.schema.latency import Latency, find_usual
-from perfsite.schema.measurement import Pace
 
 
 def find_bound(
@@ -86,18 +83,12 @@ def read(doc: Measurement, held: Latency, nodes: Figures) -> list[Reading]:
     found = []
     for stats, pace in zip(held.processes, paces, strict=True):
         times = stats.median * held.scale, min(stats.p25 or stats.median, stats.median) * held.scale
-        found.append(add_pace(Reading(*times, _measure_spread(stats), disturbance), pace))
+        found.append(Reading(*times, _measure_spread(stats), disturbance, pace or NO_PROBE))
     return [own for own in found if own.time_us > 0]
 
 
-def add_pace(reading: Reading, pace: Pace | None) -> Reading:
-    if pace is None:
-        return reading
-    return replace(reading, probe=pace.probe, probe_us=pace.probe_us, probe_spread=pace.spread)
-
-
 def _read_sums(sums: Floats) -> list[Reading]:
-    return [Reading(time_us, time_us, 0, 0) for time_us in sums.tolist() if time_us > 0]
+    return [Reading(time_us, time_us, 0, 0, NO_PROBE) for time_us in sums.tolist() if time_us > 0]
 
 
 def _measure_spread(stats: Stats) -> float:
