@@ -8,6 +8,7 @@ from perfsite.relate.compare.launches import Places
 from perfsite.relate.groups import causes
 from perfsite.relate.groups.grouping import Cell
 from perfsite.relate.groups.likeness import is_product
+from perfsite.relate.match.names import number_repeats
 from perfsite.relate.stats import Floats
 from perfsite.schema import Measurement, Node, main_class
 from perfsite.schema.comparison import Comparison, Group, Members
@@ -20,7 +21,7 @@ def describe_groups(
     docs: tuple[Measurement, Measurement],
     same_device: bool,
 ) -> list[Group]:
-    found, uses = [], Counter[str]()
+    found = []
     taken = {name for node in nodes[0] for name in node.source_nodes}
     for row, cell in enumerate(cells):
         one, other = ([nodes[side][i] for i in cell.sides[side]] for side in (0, 1))
@@ -37,7 +38,6 @@ def describe_groups(
         # After a second export, a name of the candidate's can be another layer's in the baseline.
         sources = [name for node in one for name in node.source_nodes]
         sources += (n for node in other for n in node.source_nodes if not one or n not in taken)
-        uses[name] += 1
         before, after = (
             round(times[side][row].item(), 3) if own and docs[side].is_timed else None
             for side, own in enumerate((one, other))
@@ -46,7 +46,7 @@ def describe_groups(
         is_assorted = bool(cell.label and lead.inserted and one and other)  # no core to go by
         found.append(
             Group(
-                id=name if uses[name] == 1 else f"{name} #{uses[name]}",
+                id=name,
                 op=op or "",
                 op_class=main_class(other if by_other else one),
                 module=[] if cell.label else place.module,
@@ -60,6 +60,8 @@ def describe_groups(
                 cause=None if alike or is_assorted else _find_cause(one, other),
             )
         )
+    for group, name in zip(found, number_repeats(own.id for own in found), strict=True):
+        group.id = name
     return found
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 
 from perfsite.relate.groups import likeness
-from perfsite.schema import PRODUCT_CLASSES, Node
+from perfsite.schema import Node
 from perfsite.schema.builds import KeptNode
 from perfsite.schema.units import shortened, significant
 
@@ -35,7 +35,7 @@ class Deed:
     def of_kept(cls, node: KeptNode) -> "Deed":
         count = node.aspects.get("calls") or node.aspects.get("nodes")
         calls = float(count.replace(",", "")) if count else None
-        return cls(node.op or "?", node.op_class in PRODUCT_CLASSES, node.aspects, calls)
+        return cls(node.op or "?", likeness.is_product(node), node.aspects, calls)
 
 
 def describe_work(nodes: Sequence[Node]) -> Counter[object]:
@@ -63,7 +63,7 @@ def _identify(node: Node) -> str:
 
 def find_core(nodes: Sequence[Node]) -> Node:
     """The product among them, or else the slowest."""
-    return max(nodes, key=lambda n: (n.op_class in PRODUCT_CLASSES, n.device_us or n.time_us or 0))
+    return max(nodes, key=lambda n: (likeness.is_product(n), n.device_us or n.time_us or 0))
 
 
 def find(before: Sequence[Deed], after: Sequence[Deed]) -> str | None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from perfsite.schema import PRODUCT_CLASSES, Node
+from perfsite.schema.builds import KeptNode
 
 Sides: TypeAlias = tuple[list[Node], list[Node]]  # the baseline's and the candidate's, in order
 
@@ -19,7 +20,7 @@ def strip_numbers(name: str) -> str:
     return _NUMBER.sub("", name)
 
 
-def is_product(node: Node) -> bool:
+def is_product(node: Node | KeptNode) -> bool:
     return node.op_class in PRODUCT_CLASSES
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from perfsite.relate.history import series, trend
 from perfsite.relate.history.series import Followed
-from perfsite.relate.match.names import make_timeless
+from perfsite.relate.match.names import make_timeless, number_repeats
 from perfsite.schema.builds import Build, KeptBenchmark
 from perfsite.schema.history import BuildEntry, History
 from perfsite.schema.measurement import WHOLE
@@ -44,13 +44,11 @@ def describe(
 
 def _add_trends(followed: list[Followed], builds: Sequence[Build]) -> None:
     """An id comes from where the series began, so that its page keeps its address."""
-    identities, titles = Counter[str](), Counter(_name(own.last) for own in followed)
-    for own in followed:
-        first, title, known = own.benchmarks[0], _name(own.last), own.last.labels
-        identity = make_timeless(first.places[0].id) + _qualify(first)
-        identities[identity] += 1
-        if identities[identity] > 1:
-            identity += f" #{identities[identity]}"
+    firsts = (own.benchmarks[0] for own in followed)
+    ids = number_repeats(make_timeless(own.places[0].id) + _qualify(own) for own in firsts)
+    titles = Counter(_name(own.last) for own in followed)
+    for own, identity in zip(followed, ids, strict=True):
+        title, known = _name(own.last), own.last.labels
         labels = ", ".join(f"{name} {known[name]}" for name in SWEPT if name in known)
         if titles[title] > 1 and labels:
             title += f" ({labels})"

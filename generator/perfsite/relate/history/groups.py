@@ -1,6 +1,5 @@
 """Sorts the nodes of a series' builds into groups that do the same job in each, and times those."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 
 from perfsite.relate.groups import causes, grouping, likeness
 from perfsite.relate.groups.grouping import Lineage
+from perfsite.relate.match.names import number_repeats
 from perfsite.relate.stats import Floats
-from perfsite.schema import PRODUCT_CLASSES, Node, Tensor
+from perfsite.schema import Node, Tensor
 from perfsite.schema.builds import KeptNode
 from perfsite.schema.naming import natural
 
@@ -134,24 +134,16 @@ def _sort(
     return found
 
 
-def _find_core(nodes: list[KeptNode]) -> KeptNode:
-    """The product among them, or else the slowest."""
-    return next((node for node in nodes if node.op_class in PRODUCT_CLASSES), nodes[0])
-
-
 def _name_all(last: dict[int, list[KeptNode]]) -> list[KeptNode]:
     """`last` has the latest builds' groups first, which keep an id that an older one had too."""
-    named, uses = {}, Counter[str]()
-    for number in last:
-        core = _name(last[number])
-        uses[core.id] += 1
-        named[number] = (
-            replace(core, id=f"{core.id} #{uses[core.id]}") if uses[core.id] > 1 else core
-        )
-    return [named[number] for number in sorted(named)]
+    cores = list(map(_find_core, last.values()))
+    ids = number_repeats(core.id for core in cores)
+    named = {at: replace(core, id=name) for at, core, name in zip(last, cores, ids, strict=True)}
+    return [named[at] for at in sorted(named)]
 
 
-def _name(nodes: list[KeptNode]) -> KeptNode:
-    core = _find_core(nodes)
+def _find_core(nodes: list[KeptNode]) -> KeptNode:
+    """The product among them, or else the slowest, with the sources of them all."""
+    core = max(nodes, key=likeness.is_product)
     sources = (name for node in (core, *nodes) for name in node.source_nodes)
     return replace(core, source_nodes=list(dict.fromkeys(sources)))

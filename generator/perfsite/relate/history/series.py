@@ -67,7 +67,7 @@ def _settle_kinds(benchmarks: list[KeptBenchmark]) -> None:
 
 
 def _outline(own: KeptBenchmark) -> Hashable:
-    return _make_timeless(own.places[0].id), own.graph, _list_conditions(own)
+    return make_timeless(own.places[0].id), own.graph, _list_conditions(own)
 
 
 def _list_conditions(own: KeptBenchmark) -> Hashable:
@@ -109,10 +109,7 @@ def _is_rerun(own: KeptBenchmark, earlier: KeptBenchmark) -> bool:
 
 def list_paths(own: KeptBenchmark) -> set[str]:
     """The files of all its repeats, without their timestamps."""
-    return {_make_timeless(path) for place in own.places for path in place.sources}
-
-
-_make_timeless = cache(make_timeless)
+    return {make_timeless(path) for place in own.places for path in place.sources}
 
 
 def _match(
@@ -147,7 +144,7 @@ def _pair(old: list[Benchmark], new: dict[int, Benchmark]) -> dict[str, int]:
 
 
 def _share_a_path(one: Benchmark, other: Benchmark) -> bool:
-    return not set(map(_make_timeless, one.sources)).isdisjoint(map(_make_timeless, other.sources))
+    return not set(map(make_timeless, one.sources)).isdisjoint(map(make_timeless, other.sources))
 
 
 def _revive(own: KeptBenchmark, layout: Layout) -> Benchmark:

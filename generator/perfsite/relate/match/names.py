@@ -1,8 +1,10 @@
 """How a setting names recordings, and what of a path stays the same from one run to the next."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
 from perfsite.schema import Entry
 from perfsite.schema.benchmark import Benchmark
@@ -17,9 +19,18 @@ _STAMP = re.compile(
 )
 
 
+@cache
 def make_timeless(path: str) -> str:
     """The path without its timestamps and its compression."""
     return _STAMP.sub("*", path.removesuffix(".gz").removesuffix(".zst"))
+
+
+def number_repeats(names: Iterable[str]) -> Iterator[str]:
+    """Makes ids of names: the second use of one ends in #2, and so on."""
+    uses = Counter[str]()
+    for name in names:
+        uses[name] += 1
+        yield name if uses[name] == 1 else f"{name} #{uses[name]}"
 
 
 def folder_of(path: str) -> str:
