@@ -19,6 +19,7 @@ Keys: TypeAlias = list[list[Hashable]]  # for each node of one side and then of 
 
 _STORED = re.compile(r"(^|/)Constant(_\d+)?(_output_\d+)?$|[._](weight|bias)$")
 _MOST_EDGES = 200_000
+_ALONE = "The model"  # as a part, where it was recorded by itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,24 +83,20 @@ def by_part(docs: tuple[Measurement, Measurement]) -> list[Cell]:
 
     A model that was recorded by itself is one part.
     """
-    old, new = (
-        {node.id: [at] for at, node in enumerate(doc.nodes) if at}
-        if doc.traits.has_parts
-        else {"": list(range(len(doc.nodes)))}
-        for doc in docs
-    )
+    (one, old), (other, new) = map(_list_parts, docs)
     names = pair_names(list(old), list(new))
-    outside = [[0] if doc.traits.has_parts and doc.nodes else [] for doc in docs]
-    cells = [Cell((outside[0], outside[1]), OUTSIDE)]
-    cells += [
-        Cell((own, new.get(names.get(name, "\0"), [])), name or "The model")
-        for name, own in old.items()
-    ]
-    return cells + [
-        Cell(([], own), name or "The model")
-        for name, own in new.items()
-        if name not in names.values()
-    ]
+    cells = [Cell((one, other), OUTSIDE)]
+    for name, own in old.items():
+        cells.append(Cell((own, new.pop(names[name]) if name in names else []), name or _ALONE))
+    return cells + [Cell(([], own), name or _ALONE) for name, own in new.items()]
+
+
+def _list_parts(doc: Measurement) -> tuple[list[int], dict[str, list[int]]]:
+    """The places of the nodes outside its parts, which come first, and of those of each part."""
+    places = list(range(len(doc.nodes)))
+    if not doc.traits.has_parts:
+        return [], {"": places}
+    return places[:1], {doc.nodes[at].id: [at] for at in places[1:]}
 
 
 def by_module(nodes: Sides) -> list[Cell]:
