@@ -27,12 +27,10 @@ def read_inputs(doc: Measurement) -> dict[str, str]:
     if doc.serving:
         means = doc.serving.prompt_tokens, doc.serving.output_tokens
         bands = (f"{2 ** round(math.log2(own or 1)):,.0f}" for own in means)
-        failures = (
-            {}
-            if doc.serving.failed is None
-            else {"share of failed requests": "some" if doc.serving.failed else "none"}
-        )
-        return {"mean lengths": f"about {' and '.join(bands)} tokens", **failures}
+        found = {"mean lengths": f"about {' and '.join(bands)} tokens"}
+        if doc.serving.failed is not None:
+            found["share of failed requests"] = "some" if doc.serving.failed else "none"
+        return found
     if doc.generation:
         lengths = sorted(set(doc.generation.prompt_tokens))
         return {"prompt lengths": ", ".join(map(str, lengths))} if lengths else {}

@@ -27,6 +27,10 @@ class Version:
     def place(self, path: str) -> str:
         return under(self.root, path) or path
 
+    def name(self, path: str) -> str:
+        """What of a path is the same in every version."""
+        return make_timeless(self.place(path))
+
     def select(
         self, root: str, holds: Callable[[str], bool], without: Collection[str]
     ) -> "Version":
@@ -93,12 +97,8 @@ def _find_like_results(
     own: Benchmark, same: list[Benchmark], old: Version, new: Version
 ) -> list[Benchmark]:
     """Those of its file that ran under its labels. In a file of one result, that one stands."""
-    name = make_timeless(new.place(own.entry.sources[0]))
-    beside = [
-        other
-        for other in old.benchmarks
-        if make_timeless(old.place(other.entry.sources[0])) == name
-    ]
+    name = new.name(own.entry.sources[0])
+    beside = [other for other in old.benchmarks if old.name(other.entry.sources[0]) == name]
     like = [other for other in beside if _ran_one_graph(other, own)]
     return [other for other in same if other in like or not beside[1:]] or like
 
@@ -135,7 +135,7 @@ def _find_alone(version: Version) -> dict[str, Benchmark]:
 def _find_lost(old: Version, new: Version) -> list[Input]:
     """The unusable files of `new` that stand where `old` has a recording."""
     names = {make_timeless(path) for own in old.benchmarks for path in old.list_paths(own)}
-    return [item for item in new.unusable if make_timeless(new.place(item.path)) in names]
+    return [item for item in new.unusable if new.name(item.path) in names]
 
 
 def list_missing(old: Version, new: Version, chosen: Baselines) -> list[Benchmark]:
@@ -161,10 +161,10 @@ def find_nearest(benchmark: Benchmark, baselines: Sequence[Benchmark]) -> Benchm
 
 def list_faults(old: Version, new: Version, chosen: Baselines) -> Iterator[Check]:
     """Says what of a candidate crashed or is empty, unless it is a model or as broken in the baseline."""
-    known = {make_timeless(old.place(i.path)) for i in old.unusable if i.status == "failed"}
+    known = {old.name(i.path) for i in old.unusable if i.status == "failed"}
     lost = _find_lost(old, new)
     for item in new.unusable:
-        name = make_timeless(new.place(item.path))
+        name = new.name(item.path)
         broken = item.status == "failed" and item.kind != "onnx" and not name.endswith(".onnx")
         if item in lost or (broken and name not in known):
             cause = " ".join(item.messages[:1])
@@ -172,8 +172,7 @@ def list_faults(old: Version, new: Version, chosen: Baselines) -> Iterator[Check
     for own in new.benchmarks:
         baseline = chosen.get(own.id)
         if own.outline.failed and not (baseline and baseline.outline.failed):
-            yield Check(
-                "fault", f"{own.title}: the run failed, or ended before its first inference."
-            )
+            text = "the run failed, or ended before its first inference."
+            yield Check("fault", f"{own.title}: {text}")
         elif baseline and baseline.has_times and not own.has_times:
             yield Check("fault", f"{own.title} has no times, where its baseline has.")

@@ -1,5 +1,6 @@
 """The models within a function's request: each is measured as a benchmark, and belongs to the request's."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -27,26 +28,20 @@ def find(benchmarks: Sequence[Benchmark]) -> dict[tuple[str, str], list[Benchmar
 
 def attach(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
     """Takes the parts out of the list, and gives each request its own, with their findings and modules."""
-    found = find(benchmarks)
-    inner = {members[0].id for members in found.values()}
-    return [
-        _adopt(
-            own, {folder: members[0] for (name, folder), members in found.items() if name == own.id}
-        )
-        for own in benchmarks
-        if own.id not in inner
-    ]
+    parts: dict[str, dict[str, Benchmark]] = defaultdict(dict)
+    for (request, folder), members in find(benchmarks).items():
+        parts[request][folder] = members[0]
+    inner = {part.id for own in parts.values() for part in own.values()}
+    return [_adopt(own, parts[own.id]) for own in benchmarks if own.id not in inner]
 
 
 def pair(baseline: Benchmark, candidate: Benchmark) -> Iterator[tuple[Benchmark, Benchmark]]:
     """The models that stand for each other in two requests. A model alone stands for a request's only one."""
     if baseline.parts or candidate.parts:
-        old, new = (
-            own.parts if own.outline.is_request else {"": own} for own in (baseline, candidate)
-        )
-        yield from (
-            (old[name], new[other]) for name, other in pair_names(list(old), list(new)).items()
-        )
+        sides = baseline, candidate
+        old, new = (own.parts if own.outline.is_request else {"": own} for own in sides)
+        for name, other in pair_names(list(old), list(new)).items():
+            yield old[name], new[other]
 
 
 def _adopt(request: Benchmark, parts: dict[str, Benchmark]) -> Benchmark:

@@ -44,9 +44,8 @@ def gather(
     inner = {own.id for members in parts.find(alone).values() for own in members}
     outer = [own for own in alone if own.id not in inner]
     joined = ([alone[at] for at in members] for members in groups)
-    return pair_turns(
-        parts.attach([join(own, alone if own[0].id in inner else outer) for own in joined])
-    )
+    benchmarks = [join(own, alone if own[0].id in inner else outer) for own in joined]
+    return pair_turns(parts.attach(benchmarks))
 
 
 def identify_work(benchmark: Benchmark) -> Hashable:
@@ -85,25 +84,19 @@ def pair_turns(benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
     timed = [(u, u.outline.turns) for u in benchmarks if u.latency.real and u.outline.turns]
     found = {}
     for members in group_by(timed, lambda item: item[1].id).values():
+        members.sort(key=lambda item: item[1].place)
         # A side may be there twice, as an input and as part of a baseline.
-        sides = list(
-            group_by(
-                sorted(members, key=lambda item: item[1].place), lambda item: str(item[1].wall_us)
-            ).values()
-        )
-        weighed = [
-            turns.weigh((sides[0][0][1].wall_us, copies[0][1].wall_us)) for copies in sides[1:]
-        ]
+        sides = list(group_by(members, lambda item: str(item[1].wall_us)).values())
+        firsts, rounds = zip(*(copies[0] for copies in sides), strict=True)
+        weighed = [turns.weigh((rounds[0].wall_us, own.wall_us)) for own in rounds[1:]]
         if not weighed or not all(weighed):
             continue
         changes = [0, *(own.change for own in weighed if own)]
-        for copies, fitted in zip(
-            sides, fit_together([c[0][0].latency for c in sides], changes), strict=True
-        ):
+        fitted = fit_together([own.latency for own in firsts], changes)
+        for copies, latency in zip(sides, fitted, strict=True):
             for own, _ in copies:
-                found[id(own)] = replace(
-                    own, latencies=own.latencies | {next(iter(own.latencies)): fitted}
-                )
+                main = next(iter(own.latencies))
+                found[id(own)] = replace(own, latencies=own.latencies | {main: latency})
     return [found.get(id(own), own) for own in benchmarks]
 
 
