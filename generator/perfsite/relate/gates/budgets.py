@@ -17,52 +17,40 @@ def check(budgets: Sequence[BenchmarkBudget], benchmarks: Sequence[Benchmark]) -
         if not (found := names.named(budget.recordings, benchmarks)):
             yield Check("failed", f"The budget for {budget.recordings} matches no recording.")
         for benchmark in found:
-            if budget.latency_us is not None:
-                yield _check_latency(benchmark, budget, budget.latency_us)
-            if budget.tokens_per_second:
-                yield _check_rate(benchmark, budget.tokens_per_second)
-            if (serving := benchmark.outline.serving) and serving.failed:
-                yield Check(
-                    "failed",
-                    f"{benchmark.title}: {plural(serving.failed, 'request')} failed, which no budget allows.",
-                )
-            for cost, most in budget.footprint.list_known():
-                value, what = cost.read(benchmark.outline.footprint), cost.label.lower()
-                yield _hold(
-                    benchmark.title, what, (value, most), (cost.show(value), cost.show(most))
-                )
+            yield from _check_one(benchmark, budget)
 
 
-def _check_latency(benchmark: Benchmark, budget: BenchmarkBudget, most_us: float) -> Check:
-    latency = benchmark.latency
-    if budget.scenario:
-        latency = benchmark.latencies.get(budget.scenario, Latency())
-    what = " ".join(filter(None, (budget.statistic, budget.scenario, "latency")))
-    value = latency.find(budget.statistic)
-    texts = tell_latency(value, latency.is_profiled), duration(most_us)
-    return _hold(benchmark.title, what, (value, most_us), texts)
+def _check_one(benchmark: Benchmark, budget: BenchmarkBudget) -> Iterator[Check]:
+    title, serving = benchmark.title, benchmark.outline.serving
+    if (most_us := budget.latency_us) is not None:
+        latency = benchmark.latency
+        if budget.scenario:
+            latency = benchmark.latencies.get(budget.scenario, Latency())
+        what = " ".join(filter(None, (budget.statistic, budget.scenario, "latency")))
+        value = latency.find(budget.statistic)
+        texts = tell_latency(value, latency.is_profiled), duration(most_us)
+        yield _hold(title, what, (value, most_us), texts)
+    if budget.tokens_per_second:
+        yield _check_rate(benchmark, budget.tokens_per_second)
+    if serving and serving.failed:
+        failed = plural(serving.failed, "request")
+        yield Check("failed", f"{title}: {failed} failed, which no budget allows.")
+    for cost, most in budget.footprint.list_known():
+        value = cost.read(benchmark.outline.footprint)
+        yield _hold(title, cost.label.lower(), (value, most), (cost.show(value), cost.show(most)))
 
 
 def _check_rate(benchmark: Benchmark, least: float) -> Check:
-    serving, budget = benchmark.outline.serving, f"its budget of {significant(least)}"
-    time_us = benchmark.latencies.get(THROUGHPUT, Latency()).us  # which is over all its repeats
-    rate = (
-        THROUGHPUT_TOKENS * 1e6 / time_us
-        if time_us
-        else serving.tokens_per_second
-        if serving
-        else None
-    )
+    title, serving = benchmark.title, benchmark.outline.serving
+    rate = serving.tokens_per_second if serving else None
+    if time_us := benchmark.latencies.get(THROUGHPUT, Latency()).us:  # over all its repeats
+        rate = THROUGHPUT_TOKENS * 1e6 / time_us
+    budget = f"its budget of {significant(least)}"
     if rate is None:
-        return Check(
-            "failed", f"{benchmark.title} has no tokens a second to hold against {budget}."
-        )
-    told = f"{benchmark.title}: {significant(rate)} tokens a second"
-    return (
-        Check("failed", f"{told}, under {budget}.")
-        if rate < least
-        else Check("passed", f"{told}, within {budget}.")
-    )
+        return Check("failed", f"{title} has no tokens a second to hold against {budget}.")
+    if rate < least:
+        return Check("failed", f"{title}: {significant(rate)} tokens a second, under {budget}.")
+    return Check("passed", f"{title}: {significant(rate)} tokens a second, within {budget}.")
 
 
 def _hold(
