@@ -12,7 +12,6 @@ from perfsite.relate.history.series import Followed, list_paths
 from perfsite.relate.match import conditions
 from perfsite.relate.stats.noise import NOTABLE, WINDOW
 from perfsite.schema.builds import KeptBenchmark
-from perfsite.schema.footprint import Footprint
 from perfsite.schema.gates import Check
 from perfsite.schema.history import Change
 from perfsite.schema.latency import find_usual
@@ -82,12 +81,12 @@ def _explain_nothing(course: Course, titles: Sequence[str], is_outdated: bool) -
 
 def _find_obstacle(followed: Followed, ended: Sequence[Followed], course: Course) -> str | None:
     """Why a benchmark at the same path as before has no earlier build to be held against."""
-    stretch, own = followed.trend.series.stretch, followed.last
-    if rows := [row for row, at in enumerate(stretch[:-1]) if at == stretch[-1]]:
+    own = followed.last
+    if rows := _list_like_rows(followed):
         one, other = (_list_sources(followed.layouts[row]) for row in (rows[-1], -1))
         is_another = one and other and one.isdisjoint(other)
         return "It has no node in common with the build before." if is_another else None
-    if stretch[:-1]:
+    if followed.builds[1:]:
         now, then = _name_device(own), _name_device(followed.benchmarks[-2])
         return f"No earlier build ran on {now}; the last ran on {then}."
     if (before := _find_replaced(own, ended, course)) is None:
@@ -96,6 +95,12 @@ def _find_obstacle(followed: Followed, ended: Sequence[Followed], course: Course
     if before.scenario != own.scenario:
         differences.append(f"Its scenario was {before.scenario}.")
     return " ".join(differences) or "Its path held another model."
+
+
+def _list_like_rows(followed: Followed) -> list[int]:
+    """The places in a series of the earlier builds that ran on the last one's device."""
+    *earlier, last = followed.trend.series.stretch
+    return [row for row, stretch in enumerate(earlier) if stretch == last]
 
 
 def _list_sources(layout: Layout) -> set[str]:
@@ -129,9 +134,8 @@ def _check_series(asked: Gates, followed: Followed, added: Contribution) -> Iter
     brought = _list_brought(followed, added) if asked.fail_on_regression else []
     yield from (Check("failed", f"{title} is {change.tell()}") for change in brought)
     if followed.last.is_main:
-        yield from fitness.check_memory(
-            asked, title, _find_footprint(followed), followed.last.footprint
-        )
+        before = followed.benchmarks[_list_like_rows(followed)[-1]]
+        yield from fitness.check_memory(asked, title, before.footprint, followed.last.footprint)
     measured = _measure_against_level(followed, added.course)
     if measured is None:
         if asked.max_slowdown is not None:
@@ -143,13 +147,6 @@ def _check_series(asked: Gates, followed: Followed, added: Contribution) -> Iter
         yield asked.judge_slowdown(told)
     elif asked.fail_on_regression and not brought and measured > NOTABLE:
         yield Check("note", f"{told}. Their noise leaves that inconclusive, which passes.")
-
-
-def _find_footprint(followed: Followed) -> Footprint:
-    """That of the last build before on the same device."""
-    series = followed.trend.series
-    pairs = zip(series.footprints[:-1], series.stretch, strict=False)
-    return [own for own, stretch in pairs if stretch == series.stretch[-1]][-1]
 
 
 def _list_brought(followed: Followed, added: Contribution) -> list[Change]:
@@ -180,9 +177,9 @@ def _measure_against_level(followed: Followed, course: Course) -> float | None:
     series = followed.trend.series
     starts = {change.until or change.build for change in followed.trend.changes}
     level: list[int] = []
-    for row, at in enumerate(series.builds[:-1]):
-        if series.stretch[row] == series.stretch[-1]:
-            level = [row] if course.builds[at].id in starts else [*level[1 - WINDOW :], row]
+    for row in _list_like_rows(followed):
+        is_start = course.builds[series.builds[row]].id in starts
+        level = [row] if is_start else [*level[1 - WINDOW :], row]
     real = [own.real_us for own in followed.benchmarks]
     profiled = [own.profiled_us for own in followed.benchmarks]
     for times in (real, profiled) if series.is_latency else (series.latency_us,):
