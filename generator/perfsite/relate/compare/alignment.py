@@ -46,9 +46,8 @@ def align(a: Tokens, b: Tokens) -> list[Row]:
     levels = (a[:, [i for i, _ in pairs]] == b[:, [j for _, j in pairs]]).argmax(axis=0).tolist()
     rows: list[Row] = []
     i = j = 0
-    for (next_i, next_j), level in zip(
-        [*pairs, (a.shape[1], b.shape[1])], [*levels, None], strict=True
-    ):
+    ends = a.shape[1], b.shape[1]
+    for (next_i, next_j), level in zip([*pairs, ends], [*levels, None], strict=True):
         rows += [(at, None, None) for at in range(i, next_i)]
         rows += [(None, at, None) for at in range(j, next_j)]
         rows.append((next_i, next_j, level))
@@ -103,9 +102,8 @@ def _cuts(a: list[int], b: list[int]) -> list[Pair]:
     cuts = [(0, 0)]
     for block in LCSseq.editops(a, b).as_matching_blocks():
         firm = block.size >= _FIRM_RUN
-        for at in range(
-            _FIRM_RUN // 2 * firm, block.size - _FIRM_RUN // 2 * firm + firm, _FIRM_RUN
-        ):
+        margin = _FIRM_RUN // 2 if firm else 0
+        for at in range(margin, block.size - margin + firm, _FIRM_RUN):
             cells = (block.a + at - cuts[-1][0] + 1) * (block.b + at - cuts[-1][1] + 1)
             if cells >= (_WINDOW if firm else 3 * _WINDOW) ** 2:
                 cuts.append((block.a + at, block.b + at))

@@ -47,9 +47,8 @@ def of_kernels(doc: Measurement) -> Launches | None:
         found = _rows(step, f"iteration {step.iteration + 1}", "kernel", items, step.kernel)
         found.placed = step.device_clock != "none"
         launching = [node for node, k in zip(step.node, step.kernel, strict=True) if k is not None]
-        found.scopes["operator"] = Scopes(
-            names=[node.op for node in doc.nodes], of_launch=launching
-        )
+        ops = [node.op for node in doc.nodes]
+        found.scopes["operator"] = Scopes(names=ops, of_launch=launching)
         return found
     averaged = doc.trace and doc.trace.averaged
     where = f" on GPU {step.device}" if len(doc.devices) > 1 else ""
@@ -110,9 +109,8 @@ def _rows(step: Step, name: str, noun: str, items: list[Item], item: list[int | 
 def tokens(one: Launches, other: Launches, places: Places | None = None) -> tuple[Tokens, Tokens]:
     """Numbers the launches by what makes them alike: their places, or else their names and classes."""
     sides = zip((one, other), places or (None, None), strict=True)
-    a, b = alignment.tokens(
-        *([_list_keys(item, own) for item in side.items] for side, own in sides)
-    )
+    keys = ([_list_keys(item, own) for item in side.items] for side, own in sides)
+    a, b = alignment.tokens(*keys)
     return a[:, one.item], b[:, other.item]
 
 

@@ -18,7 +18,6 @@ from perfsite.schema.outputs import (
 from perfsite.schema.units import list_names
 
 NOT_FINITE = "holds NaN or infinity that the baseline lacks"
-_IN_TURNS = "record both in turns, with --against"
 
 
 def compare(old: Sketches | None, new: Sketches | None) -> tuple[OutputChange | None, str]:
@@ -126,11 +125,11 @@ def _explain_gap(missed: Sequence[str], has_outputs: bool, is_exact: bool) -> st
         return "The baseline gives no numbers or text to compare."
     if not missed:
         return ""
+    names = list_names(missed, 3)
     if is_exact:
-        return f"The shape of {list_names(missed, 3)} changes from run to run."
-    return (
-        f"Too small or too random to sketch: {list_names(missed, 3)}. To compare it, {_IN_TURNS}."
-    )
+        return f"The shape of {names} changes from run to run."
+    advice = "To compare it, record both in turns, with --against."
+    return f"Too small or too random to sketch: {names}. {advice}"
 
 
 def _find_first(depth: Sequence[NodeError], rounding: float) -> str | None:

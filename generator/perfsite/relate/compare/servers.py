@@ -51,15 +51,11 @@ def _find_loss(one: Measurement, other: Measurement) -> tuple[bool, str] | None:
     if any(own.failed is None for own in (*old, *new)):
         before, after = (min(own.completed or 0 for own in side) for side in (old, new))
         if new[0].failed or (after < before and new[0].requests_per_second is not None):
-            return (
-                False,
-                f"It completed {after:,} requests against {before:,}, so some may have failed.",
-            )
+            told = f"It completed {after:,} requests against {before:,}, so some may have failed."
+            return False, told
         return None
-    (a, m), (b, n) = (
-        (sum(s.failed or 0 for s in side), sum(s.requests or 0 for s in side))
-        for side in (old, new)
-    )
+    a, b = (sum(own.failed or 0 for own in side) for side in (old, new))
+    m, n = (sum(own.requests or 0 for own in side) for side in (old, new))
     if not (m and n) or b / n <= a / m:
         return None
     pooled = (a + b) / (m + n)

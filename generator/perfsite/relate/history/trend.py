@@ -1,5 +1,6 @@
 """Turns one series into its trend: the latency with and without drift, and each change with its size."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -113,9 +114,8 @@ def _sort_by_device(benchmarks: Sequence[KeptBenchmark]) -> tuple[list[str | Non
         if name or (is_on_cpu and any(key[0] == current and key[2] for key in places)):
             current = own.device
         is_apart = bool(own.profiled_us) and not has_both
-        found.append(
-            places.setdefault((current, own.runtime, own.on_device, is_apart), len(places))
-        )
+        kind = current, own.runtime, own.on_device, is_apart
+        found.append(places.setdefault(kind, len(places)))
     return [key[0] for key in places], found
 
 
@@ -146,9 +146,8 @@ def _word(stretch: Stretch, found: Shift, series: str, ids: list[str]) -> Change
     step, size = found.step, found.size.centre
     added = {group: step.measure(stretch.times[:, group]) for group in found.groups}
     found.groups.sort(key=lambda group: -np.sign(size) * added[group])
-    sources = (
-        name for group in found.groups for name in stretch.grouped.groups[group].source_nodes
-    )
+    cores = (stretch.grouped.groups[group] for group in found.groups)
+    sources = (name for core in cores for name in core.source_nodes)
     low, high = (round(end, 5) for end in found.size.interval)
     return Change(
         series=series,
@@ -231,5 +230,4 @@ def _list(times: Floats) -> list[float | None]:
     """With as many decimals as give the largest four digits."""
     largest = np.nan_to_num(times).max(initial=0)
     rounded = times.round(max(0, 3 - int(np.log10(max(largest, 1)))))
-    found: list[float | None] = np.where(np.isnan(rounded), None, rounded).tolist()  # type: ignore[call-overload]
-    return found
+    return [None if math.isnan(time_us) else time_us for time_us in rounded.tolist()]

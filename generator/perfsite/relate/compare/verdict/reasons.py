@@ -28,7 +28,8 @@ def of_group(group: Group, is_large: bool, after_drift: bool) -> str:
 
 def tell_latency(doc: Comparison, whole: Whole) -> str:
     """Why the latency decides, and where its change lies."""
-    said = f"{_tell_movement(doc, whole)} by more than {_tell_noise(doc)}."
+    what = f"The sum of {doc.noun}s" if doc.latency_change is None else "Latency"
+    said = f"{what} is {'up' if whole.change > 0 else 'down'} by more than {_tell_noise(doc)}."
     if whole.evidence == "probe" or whole.estimate.change * whole.change <= 0:
         said = _tell_stand_in(whole)
     return f"{said} {tell_groups(doc) or _tell_suspect(doc)}".strip()
@@ -83,11 +84,6 @@ def advise(doc: Comparison, traits: Traits, shared_cores: bool) -> str:
 
 def _tell_size(change: float) -> str:
     return f"{change:.0%}" if change < 1 else f"a factor of {factor(1 + change)}"
-
-
-def _tell_movement(doc: Comparison, whole: Whole) -> str:
-    what = f"The sum of {doc.noun}s" if doc.latency_change is None else "Latency"
-    return f"{what} is {'up' if whole.change > 0 else 'down'}"
 
 
 def _tell_noise(doc: Comparison) -> str:
