@@ -5,12 +5,17 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from perfsite.rendering import charts, words
-from perfsite.rendering.charts import specs
 from perfsite.rendering.sections import parts
 from perfsite.rendering.view import Chart, Datum, Fact, Figure, Page, Sheet, Table
 from perfsite.schema import Model, Node
-from perfsite.schema.tuning import Sensitivity, Trial, Tuning
+from perfsite.schema.tuning import Sensitivity, Tuning
 from perfsite.schema.units import change, duration, fine_percent, plural, size
+
+_LEGEND = [
+    ("accent", "On the front"),
+    ("muted", "Beaten on both counts"),
+    ("series-2", "--max-error"),
+]
 
 
 def page(doc: Tuning, model: Model | None) -> Page:
@@ -20,15 +25,9 @@ def page(doc: Tuning, model: Model | None) -> Page:
     result.add("front", _draw_front(doc))
     result.add("trials", _list_trials(doc))
     nodes = model.every_node if model else []
-    by_tensor = {tensor.name: node for node in nodes for tensor in node.outputs}
-    blocks = {
-        by_tensor[name].id: own
-        for own in doc.sensitivities
-        for name in own.tensors
-        if name in by_tensor
-    }
+    ids = {tensor.name: node.id for node in nodes for tensor in node.outputs if tensor.name}
+    blocks = {ids[name]: own for own in doc.sensitivities for name in own.tensors if name in ids}
     if doc.sensitivities:
-        ids = {name: node.id for name, node in by_tensor.items() if name}
         result.add("costs", _draw_costs(doc, ids))
     if model and blocks:
         _add_nodes(result, doc, model, [blocks.get(node.id) for node in nodes])
@@ -40,95 +39,56 @@ def _list_figures(doc: Tuning) -> Iterator[Figure]:
         span = " to ".join(map(change, doc.best.interval))
         yield Figure("Latency", change(doc.best.change), f"{span}, recorded afresh")
         samples = "samples that chose nothing" if doc.is_held_out else "the one sample"
-        yield Figure(
-            "Output error",
-            fine_percent(doc.best.error),
-            f"on {'made-up inputs' if doc.is_made_up else samples}",
-        )
+        inputs = "made-up inputs" if doc.is_made_up else samples
+        yield Figure("Output error", fine_percent(doc.best.error), f"on {inputs}")
         if doc.best.cosine is not None:
             yield Figure("Cosine", f"{doc.best.cosine:.4f}", "to the original's outputs")
-        yield Figure(
-            "File size", size(doc.winner.file_bytes), f"was {size(doc.trials[0].file_bytes)}"
-        )
+        before, after = doc.trials[0].file_bytes, doc.winner.file_bytes
+        yield Figure("File size", size(after), f"was {size(before)}")
     failed = sum(bool(own.failure) for own in doc.trials)
     yield Figure("Trials", f"{len(doc.trials[1:]):,}", f"{failed:,} failed" if failed else "")
-
-
-def _shade(doc: Tuning, trial: Trial) -> str:
-    """Only the winner's gain is shown to be real."""
-    if trial is doc.winner:
-        return "good"
-    return "accent" if trial.on_front else "muted"
 
 
 def _draw_front(doc: Tuning) -> Chart | None:
     rows: list[Datum] = []
     for own in doc.trials:
         if own.latency_us and own.error is not None:
-            tip = [
-                own.title,
-                f"{duration(own.latency_us)}, {change(doc.compare(own))}",
-                f"Error {fine_percent(own.error)}",
-            ]
-            size = 150 if own is doc.winner else 70
-            row = charts.dot(
-                100 * own.error, own.latency_us, _shade(doc, own), tip, size, not own.on_front
-            )
-            rows.append(row)
+            latency = f"{duration(own.latency_us)}, {change(doc.compare(own))}"
+            tip = [own.title, latency, f"Error {fine_percent(own.error)}"]
+            shade, area = "accent" if own.on_front else "muted", 70
+            if own is doc.winner:  # only its gain is shown to be real
+                shade, area = "good", 150
+            place = 100 * own.error, own.latency_us
+            rows.append(charts.dot(*place, shade, tip, area, is_hollow=not own.on_front))
             if own.on_front:
-                rows.append(
-                    {
-                        "x": row["x"],
-                        "y": row["y"],
-                        "series": "front",
-                        "color": charts.color("accent"),
-                    }
-                )
+                rows.append(_make_corner(*place, "front", "accent"))
     if not rows:
         return None
     for height in (0, max(row["y"] for row in rows)):
-        rows.append(
-            {
-                "x": 100 * doc.max_error,
-                "y": height,
-                "series": "limit",
-                "color": charts.color("series-2"),
-            }
-        )
-    legend = [("good", "The winner")] if doc.winner else []
-    legend += [
-        ("accent", "On the front"),
-        ("muted", "Beaten on both counts"),
-        ("series-2", "--max-error"),
-    ]
-    return charts.draw_curves(
-        "Latency against error", "Output error (%)", "Latency", rows, legend, counts=False
-    )
+        rows.append(_make_corner(100 * doc.max_error, height, "limit", "series-2"))
+    legend = [("good", "The winner"), *_LEGEND] if doc.winner else _LEGEND
+    axes = "Output error (%)", "Latency"
+    return charts.draw_curves("Latency against error", *axes, rows, legend, counts=False)
+
+
+def _make_corner(x: float, y: float, line: str, shade: str) -> Datum:
+    return {"x": x, "y": y, "series": line, "color": charts.color(shade)}
 
 
 def _list_trials(doc: Tuning) -> Table:
     sheet = Sheet()
     for own in sorted(doc.trials, key=lambda own: (own.error is None, own.error)):
-        is_taken = own.on_front and (doc.compare(own) or 0) < 0
         sheet.start_row(real=own is doc.winner)
         sheet.add("Trial", "path", own.title + " (the winner)" * (own is doc.winner))
-        sheet.add(
-            "Latency", "time", own.latency_us, "From a few turns against the original", minor=True
-        )
+        hint = "From a few turns against the original"
+        sheet.add("Latency", "time", own.latency_us, hint, minor=True)
         sheet.add("Change", "change", doc.compare(own) if own.recipes else None)
-        sheet.add(
-            "Error",
-            "text",
-            None if own.error is None else fine_percent(own.error),
-            "On the samples that chose",
-        )
+        error = None if own.error is None else fine_percent(own.error)
+        sheet.add("Error", "text", error, "On the samples that chose")
         sheet.add("Cosine", "text", own.cosine and f"{own.cosine:.4f}", minor=True)
-        sheet.add(
-            "Taken by",
-            "code",
-            f"--max-error {own.least_limit:g}" if is_taken else None,
-            minor="last",
-        )
+        is_taken = own.on_front and (doc.compare(own) or 0) < 0
+        flag = f"--max-error {own.least_limit:g}" if is_taken else None
+        sheet.add("Taken by", "code", flag, minor="last")
         sheet.add("Peak memory", "bytes", own.peak_bytes, minor=True)
         sheet.add("File size", "bytes", own.file_bytes, minor=True)
         sheet.add("Why it failed", "text", own.failure, minor="last")
@@ -136,33 +96,26 @@ def _list_trials(doc: Tuning) -> Table:
 
 
 def _is_narrowed(doc: Tuning, block: Sensitivity) -> bool:
-    winner = doc.winner
-    return bool(
-        winner and winner.error and winner.in_float and block.nodes[0] not in winner.in_float
-    )
+    in_float = doc.winner.in_float if doc.winner and doc.winner.error else []
+    return bool(in_float) and block.nodes[0] not in in_float
 
 
 def _draw_costs(doc: Tuning, ids: dict[str, str]) -> Chart:
     rows = []
     for own in doc.sensitivities:
         if own.error is not None:
-            name = own.nodes[0] + f" and {plural(len(own.nodes) - 1, 'other')}" * bool(
-                own.nodes[1:]
-            )
+            first, *others = own.nodes
+            name = f"{first} and {plural(len(others), 'other')}" if others else first
             tip = [name, f"Saves {duration(own.saved_us)}", f"Error {fine_percent(own.error)}"]
-            row = charts.dot(
-                100 * own.error, own.saved_us, "accent" if _is_narrowed(doc, own) else "muted", tip
-            )
+            shade = "accent" if _is_narrowed(doc, own) else "muted"
+            row = charts.dot(100 * own.error, own.saved_us, shade, tip)
             node = ids.get(own.tensors[0])
             rows.append(row | {"link": node and words.link(node=node)})
-    unit = charts.scale_times(rows, "y")
-    spec = specs.curves("Error added (%)", f"Time saved ({unit})", joined=False, counts=False)
-    legend = (
-        [("accent", "Narrowed in the winner"), ("muted", "Left in float")]
-        if doc.winner and doc.winner.in_float
-        else []
-    )
-    return Chart("Time saved against error added", spec, rows, legend)
+    legend = []
+    if doc.winner and doc.winner.in_float:
+        legend = [("accent", "Narrowed in the winner"), ("muted", "Left in float")]
+    label, axes = "Time saved against error added", ("Error added (%)", "Time saved")
+    return charts.draw_curves(label, *axes, rows, legend, joined=False, counts=False)
 
 
 def _add_nodes(
