@@ -11,13 +11,12 @@ from rich.table import Table
 from rich.text import Text
 
 from perfsite.rendering import words
-from perfsite.rendering.pages import trend
 from perfsite.rendering.sections import changes, footprint, outputs
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.common import group_by
 from perfsite.schema.comparison import REAL, WORST_FIRST, Comparison, Comparisons
 from perfsite.schema.gates import GateReport
-from perfsite.schema.history import History
+from perfsite.schema.history import Change, History
 from perfsite.schema.measurement import PHASES
 from perfsite.schema.units import (
     change,
@@ -78,9 +77,19 @@ def tell_history(history: History | None, report: GateReport) -> Iterator[Passag
         yield Passage("heading", f"No open regression in {plural(len(history.builds), 'build')}")
     for series, own in found[:_DETAILED]:
         yield Passage("heading", f"{shortened(series.title)} is {shortened(own.headline, _LINE)}")
-        yield from _list([f"{label}: {text}" for label, text in trend.list_facts(own)])
+        yield from _list(_list_facts(own))
     if found[_DETAILED:]:
         yield Passage("text", f"And {plural(len(found) - _DETAILED, 'more open regression')}.")
+
+
+def _list_facts(item: Change) -> Iterator[str]:
+    yield f"Where: {item.place}"
+    if item.interval:
+        yield f"Interval: {' to '.join(map(change, item.interval))}"
+    yield f"Last good build: {item.after}"
+    yield from (f"What changed: {cause}" for cause in item.causes)
+    if not item.confirmed:
+        yield "Not confirmed: too few builds have followed to rule out a noisy night"
 
 
 def tell_benchmarks(benchmarks: Sequence[Benchmark], most: int = _LISTED) -> Iterator[Passage]:
@@ -90,9 +99,8 @@ def tell_benchmarks(benchmarks: Sequence[Benchmark], most: int = _LISTED) -> Ite
         first = "".join(shortened(finding.title, 60) for finding in own.outline.findings[:1])
         if gain_us := first and own.outline.findings[0].gain_us:
             first += f" (gains {duration(gain_us)})"
-        rows.append(
-            [shortened(own.title, 50), tell_latency(own.latency.us, own.latency.is_profiled), first]
-        )
+        latency = tell_latency(own.latency.us, own.latency.is_profiled)
+        rows.append([shortened(own.title, 50), latency, first])
     if rows:
         yield _make_table(["Benchmark"], ["Latency"], ["First finding"], rows[:most])
     if rows[most:]:
@@ -108,7 +116,8 @@ def tell_made_up(benchmarks: Sequence[Benchmark]) -> Iterator[Passage]:
         yield from _list([f"{list_names(own, 3)}: {text}." for text, own in titles.items()])
 
 
-def _list(lines: list[str]) -> Iterator[Passage]:
+def _list(texts: Iterable[str]) -> Iterator[Passage]:
+    lines = list(texts)
     yield from (Passage("item", shortened(line, _LINE)) for line in lines[:_PROBLEMS])
     if lines[_PROBLEMS:]:
         yield Passage("item", f"And {len(lines) - _PROBLEMS:,} more.")
@@ -137,9 +146,8 @@ def _several(report: Comparisons) -> Iterator[Passage]:
         yield Passage("item", f"Added: {list_names(report.added)}")
     shown = sorted(filter(_is_news, docs), key=lambda doc: not doc.is_broken) if docs[1:] else docs
     for doc in shown[:_DETAILED]:
-        yield from _one(
-            doc, f"{shortened(doc.candidate.title)} against {shortened(doc.baseline.title)}"
-        )
+        title = f"{shortened(doc.candidate.title)} against {shortened(doc.baseline.title)}"
+        yield from _one(doc, title)
 
 
 def _is_news(doc: Comparison) -> bool:
@@ -155,10 +163,8 @@ def _one(whole: Comparison, title: str) -> Iterator[Passage]:
         yield Passage("heading", f"{verdict}: {title}: {shortened(line, _LINE)}")
         if doc is whole or len(parts) <= len(PHASES):
             yield Passage("text", f"{doc.reason} {doc.advice}".strip())
-            yield from _list(list(_tell_fitness(doc))) if doc is whole else ()
-            caveats = (
-                doc.caveats if doc is whole else [c for c in doc.caveats if c not in whole.caveats]
-            )
+            yield from _list(_tell_fitness(doc)) if doc is whole else ()
+            caveats = (own for own in doc.caveats if doc is whole or own not in whole.caveats)
             yield from (Passage("item", shortened(caveat, 300)) for caveat in caveats)
             yield from _tell_groups(doc)
 
@@ -252,8 +258,5 @@ def _escaped(plain: str) -> str:
             return f"{match[0]}&#8288;"
         return {"<": "&lt;", ">": "&gt;", "&": "&amp;"}.get(match[0], f"\\{match[0]}")
 
-    return re.sub(
-        r"^([#+=-]+ |\d+[.)] |::)",
-        r"&#8288;\1",
-        _MARKUP.sub(inert, " ".join(visible(plain).split())),
-    )
+    line = _MARKUP.sub(inert, " ".join(visible(plain).split()))
+    return re.sub(r"^([#+=-]+ |\d+[.)] |::)", r"&#8288;\1", line)

@@ -1,9 +1,8 @@
 """A series' page: its changes, its latency over the builds, time by module, and each node's own trend."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -12,8 +11,10 @@ from perfsite.rendering import charts, words
 from perfsite.rendering.charts import specs
 from perfsite.rendering.sections import footprint
 from perfsite.rendering.view import Chart, Datum, Figure, Page
+from perfsite.schema.common import group_by
 from perfsite.schema.footprint import COSTS, Cost
 from perfsite.schema.history import BuildEntry, Change, History, Series
+from perfsite.schema.naming import natural
 from perfsite.schema.relations import Track, Trend
 from perfsite.schema.units import (
     BYTE_UNITS,
@@ -56,7 +57,8 @@ def page(trend: Trend, builds: Sequence[BuildEntry], paths: Mapping[str, str]) -
     result = Page("trend.html", series.title)
     rows = _list_builds(trend, own, paths)
     places = {build.id: at for at, build in enumerate(own)}
-    result.charts["trend"] = _draw_latency(trend, rows, places)
+    marks = [_mark(item, places) for item in trend.changes]
+    result.charts["trend"] = _draw_latency(trend, rows, marks)
     for cost in COSTS:
         result.add(f"cost-{cost.field}", _draw_cost(cost, series, rows))
     told = [tell(item, own, "") for item in trend.changes]
@@ -65,38 +67,7 @@ def page(trend: Trend, builds: Sequence[BuildEntry], paths: Mapping[str, str]) -
         each.nodes = [(track.title, words.link(node=track.id) + "&in=track") for track in tracks]
     if trend.tracks:
         result.charts["modules"] = _draw_modules(trend, rows)
-        unit, factor = fitting_unit(
-            max(max(filter(None, t.time_us), default=0) for t in trend.tracks)
-        )
-        spec = specs.trend(f"Time ({unit})", len(own), 180)
-        result.charts["track"] = Chart("One node over the builds", spec, [])
-        result.data["trend"] = {
-            "factor": factor,
-            "tracks": trend.tracks,
-            "builds": [
-                row
-                | {
-                    "id": build.id,
-                    "latency": latency,
-                    "steady": steady,
-                    "profiled": profiled,
-                    "settings": settings,
-                }
-                for row, build, latency, steady, profiled, settings in zip(
-                    rows,
-                    own,
-                    series.latency_us,
-                    series.without_drift_us,
-                    series.profiled,
-                    trend.settings,
-                    strict=True,
-                )
-            ],
-            "changes": [
-                _mark(item, places) | {"tracks": moved}
-                for item, moved in zip(trend.changes, trend.moved, strict=True)
-            ],
-        }
+        _add_tracks(result, trend, rows, [build.id for build in own], marks)
     result.variables.update(
         series=series,
         figures=[*_list_figures(trend, own), *footprint.list_figures(series.footprints[-1])],
@@ -129,15 +100,25 @@ def sketch(series: Series, history: History) -> tuple[str, list[float], str, str
     return text, last[-_SKETCHED:], shade, series.page
 
 
-def list_facts(item: Change) -> Iterator[tuple[str, str]]:
-    """A change in plain text, for a summary."""
-    yield "Where", item.place
-    if item.interval:
-        yield "Interval", " to ".join(map(change, item.interval))
-    yield "Last good build", item.after
-    yield from (("What changed", cause) for cause in item.causes)
-    if not item.confirmed:
-        yield "Not confirmed", "too few builds have followed to rule out a noisy night"
+def _add_tracks(
+    result: Page, trend: Trend, rows: list[Datum], ids: Sequence[str], marks: list[Datum]
+) -> None:
+    """Adds what a script draws one node from, and two builds side by side."""
+    series, builds = trend.series, []
+    for at, row in enumerate(rows):
+        times = {"latency": series.latency_us[at], "steady": series.without_drift_us[at]}
+        ran = {"profiled": series.profiled[at], "settings": trend.settings[at]}
+        builds.append(row | {"id": ids[at]} | times | ran)
+    longest_us = max(max(filter(None, track.time_us), default=0) for track in trend.tracks)
+    unit, factor = fitting_unit(longest_us)
+    spec = specs.trend(f"Time ({unit})", len(rows), 180)
+    result.charts["track"] = Chart("One node over the builds", spec, [])
+    result.data["trend"] = {
+        "factor": factor,
+        "tracks": trend.tracks,
+        "builds": builds,
+        "changes": [mark | {"tracks": own} for mark, own in zip(marks, trend.moved, strict=True)],
+    }
 
 
 def _list_figures(trend: Trend, builds: list[BuildEntry]) -> list[Figure]:
@@ -173,9 +154,8 @@ def _draw_cost(cost: Cost, series: Series, builds: list[Datum]) -> Chart | None:
     values = [cost.read(own) for own in series.footprints]
     if not any(values):
         return None
-    unit, factor = fitting_unit(
-        max(filter(None, values)), TIME_UNITS if cost.is_time else BYTE_UNITS
-    )
+    units = TIME_UNITS if cost.is_time else BYTE_UNITS
+    unit, factor = fitting_unit(max(filter(None, values)), units)
     rows = [
         row | {"value": value and round(value / factor, 4), "tip": [*row["tip"], cost.show(value)]}
         for row, value in zip(builds, values, strict=True)
@@ -212,7 +192,7 @@ def _mark(item: Change, places: Mapping[str, int]) -> Datum:
     }
 
 
-def _draw_latency(trend: Trend, builds: list[Datum], places: Mapping[str, int]) -> Chart:
+def _draw_latency(trend: Trend, builds: list[Datum], marks: list[Datum]) -> Chart:
     series = trend.series
     unit, factor = fitting_unit(max(filter(None, series.latency_us), default=1))
     has_drift = any(series.without_drift_us)
@@ -225,26 +205,24 @@ def _draw_latency(trend: Trend, builds: list[Datum], places: Mapping[str, int]) 
         lines = {"measured": measured, "value": steady} if has_drift else {"value": measured}
         values = {name: us and round(us / factor, 4) for name, us in lines.items()}
         rows.append(row | values | {"tip": tip, "link": row["link"] or row["url"]})
-    rows += [_mark(item, places) for item in trend.changes]
     legend = [("accent", "Without drift"), ("idle", "As measured")] if has_drift else []
     signs = {item.change > 0 for item in trend.changes if item.confirmed}
     legend += [("slower", "Slower from here")] if True in signs else []
     legend += [("faster", "Faster from here")] if False in signs else []
     what = "Latency" + ", profiled" * all(series.profiled) if series.is_latency else "Sum of nodes"
     spec = specs.trend(f"{what} ({unit})", len(builds), 260, has_drift)
-    return Chart(f"{what} by build", spec, rows, legend)
+    return Chart(f"{what} by build", spec, rows + marks, legend)
 
 
 def _draw_modules(trend: Trend, builds: list[Datum]) -> Chart:
     times = np.nan_to_num(np.array([track.time_us for track in trend.tracks], np.float64))
     names, noun = _name_parts(trend.tracks, times.mean(axis=1).tolist())
-    parts: dict[str, Any] = defaultdict(float)
-    for name, row in zip(names, times, strict=True):
-        parts[name] = parts[name] + row
+    members = group_by(range(len(names)), names.__getitem__)
+    parts = {name: times[own].sum(axis=0) for name, own in members.items()}
     changed = {names[moved[0]] for moved in trend.moved if moved}
     ranked = sorted(filter(None, parts), key=lambda name: (name not in changed, -parts[name].sum()))
     shown = {name: parts[name] for name in parts if name in ranked[: len(_SHADES)]}
-    legend = list(zip(_SHADES, sorted(shown, key=_order), strict=False))
+    legend = list(zip(_SHADES, sorted(shown, key=natural), strict=False))
     if len(parts) > len(shown):
         legend.append(("idle", "The rest"))
     rest = times.sum(axis=0) - sum(shown.values())
@@ -265,11 +243,6 @@ def _draw_modules(trend: Trend, builds: list[Datum]) -> Chart:
             })  # fmt: skip
     spec = specs.stacked(f"Time of nodes ({unit})", len(builds))
     return Chart(f"Time by {noun}", spec, rows, legend)
-
-
-def _order(name: str) -> list[str]:
-    """layer.2 before layer.10."""
-    return [part.zfill(9) if part.isdigit() else part for part in name.split(".")]
 
 
 def _name_parts(tracks: Sequence[Track], times: list[float]) -> tuple[list[str], str]:
