@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from perfsite.rendering import words
@@ -31,21 +31,17 @@ def prepare(
     benchmarks = [outcomes[0].baseline, *(outcome.candidate for outcome in outcomes)]
     listed, shown = members(outcomes, paths), benchmarks[:_MOST_COLUMNS]
     labels, links = _distinct([u.title for u in benchmarks], 60), (row.href for row in listed.rows)
-    # A trace knows its modules by class alone, so beside one, the others go by that too.
-    by_class = any(u.outline.is_eager for own in shown for u in (own, *own.parts.values()))
-    tabs = {
-        "by-module": _columns(
-            "Module", shown, _fold_classes if by_class else lambda own: own.by_module, False
-        ),
-    }
-    if not any(own.outline.is_request for own in shown):
-        tabs["by-class"] = _columns("Class", shown, lambda outline: outline.by_class, True)
-    tables = {"members": listed} | {name: own for name, own in tabs.items() if own.rows[1:]}
     timed = list(zip(labels, (u.latency for u in benchmarks), links, strict=True))
     if is_race(outcomes):
         order = sorted(range(len(benchmarks)), key=lambda at: benchmarks[at].latency.us or 0)
-        listed.rows, timed = [listed.rows[at] for at in order], [timed[at] for at in order]
-    return tables, timed
+        listed.rows = [listed.rows[at] for at in order]
+    # A trace knows its modules by class alone, so beside one, the others go by that too.
+    by_class = any(u.outline.is_eager for own in shown for u in (own, *own.parts.values()))
+    modules = [_fold_classes(own.outline) if by_class else own.outline.by_module for own in shown]
+    tabs = {"by-module": _columns("Module", shown, modules)}
+    if not any(own.outline.is_request for own in shown):
+        tabs["by-class"] = _columns("Class", shown, [own.outline.by_class for own in shown])
+    return {"members": listed} | {name: own for name, own in tabs.items() if own.rows[1:]}, timed
 
 
 def is_race(outcomes: Sequence[Outcome]) -> bool:
@@ -115,24 +111,16 @@ def _find_main(outcome: Outcome) -> Comparison:
     return max(outcome.summary.parts, key=lambda part: part.scenario == main)
 
 
-def _columns(
-    label: str,
-    benchmarks: Sequence[Benchmark],
-    times: Callable[[Outline], dict[str, float]],
-    classes: bool,
-) -> Table:
-    own = [times(benchmark.outline) for benchmark in benchmarks]
-    keys = sorted(
-        {key for found in own for key in found},
-        key=lambda key: (-max(t.get(key, 0) for t in own), key),
-    )
+def _columns(label: str, benchmarks: Sequence[Benchmark], times: list[dict[str, float]]) -> Table:
+    """`times` has each benchmark's, by class or by module."""
+    longest = {key: max(own.get(key, 0) for own in times) for found in times for key in found}
     names = _distinct([benchmark.title for benchmark in benchmarks], 22)
-    sheet = Sheet()
-    for key in keys:
-        sheet.start_row(cls=key if classes else None)
-        sheet.add(label, "name", words.op_class(key) if classes else key or "(no module)")
+    sheet, is_class = Sheet(), label == "Class"
+    for key in sorted(longest, key=lambda key: (-longest[key], key)):
+        sheet.start_row(cls=key if is_class else None)
+        sheet.add(label, "name", words.op_class(key) if is_class else key or "(no module)")
         for at, benchmark in enumerate(benchmarks):
-            sheet.add(names[at], "time", own[at].get(key), benchmark.title, minor=at > 1)
+            sheet.add(names[at], "time", times[at].get(key), benchmark.title, minor=at > 1)
     return sheet.finish(label, page=15)
 
 
