@@ -1,6 +1,7 @@
 """A sweep's page: throughput against latency, curves by each label, and the ops that scale worst."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from perfsite.rendering import charts
 from perfsite.rendering.charts import specs
@@ -9,6 +10,8 @@ from perfsite.rendering.view import Chart, Datum, Page, Sheet, Table
 from perfsite.schema.common import group_by
 from perfsite.schema.sweep import SIZES, Sweep, SweepPoint
 from perfsite.schema.units import significant, tell_latency
+
+Lines: TypeAlias = dict[str, list[SweepPoint]]  # by the labels that each line's points share
 
 _SHADES = 5
 _LOG_ABOVE = 12  # the largest value of an axis against the smallest
@@ -19,14 +22,14 @@ _LEAST_SHARE = 0.01  # of the time, for an op to be listed
 def page(title: str, sweep: Sweep, paths: Mapping[str, str]) -> Page:
     """`paths` leads from a recording's id to its page."""
     links = {point.title: f"../{paths[point.recordings[0]]}" for point in sweep.points}
+    is_server = all(own.serving and own.serving.first_token_us for own in sweep.points)
+    what, items = "Time to first token" if is_server else "Latency", _name_items(sweep)
+    rate = f"{items.capitalize()} a second"
     result = Page("sweep.html", title)
-    scaled: list[str] = []  # a curve and a table of ops for each label that has them
-    result.tables["points"] = _list_points(sweep, links)
+    result.tables["points"] = _list_points(sweep, is_server, rate, links)
     sizes = [name for name in sweep.varied if name in SIZES]
-    rated = _group([point for point in sweep.points if point.items_per_second], sizes)
-    is_server = _is_server(sweep)
-    if rated:
-        result.charts["front"] = _draw_front(rated, sweep, links)
+    if rated := _group([point for point in sweep.points if point.items_per_second], sizes):
+        result.charts["front"] = _draw_front(rated, sweep.varied, (what, rate), links)
         chosen = [name for name in sweep.varied if name not in SIZES]
         result.data["choices"] = [
             {
@@ -40,41 +43,30 @@ def page(title: str, sweep: Sweep, paths: Mapping[str, str]) -> Page:
             for point in points
             if not (point.serving and point.serving.failed)
         ]
+    scaled: list[str] = []  # a curve and a table of ops for each label that has them
     for name in sweep.varied:
         numbered = [p for p in sweep.points if isinstance(p.labels.get(name), int | float)]
         lines = _group(numbered, [other for other in sweep.varied if other != name])
         lines = {
-            key: sorted(points, key=lambda point: _read_number(point, name))
+            key: sorted(points, key=lambda point: point.labels[name])
             for key, points in lines.items()
             if len({point.labels[name] for point in points}) > 1
         }
         if lines:
-            result.charts[f"by-{len(scaled)}"] = _draw_curves(lines, name, _name_time(sweep), links)
-            result.add(f"by-{len(scaled)}", _list_ops(lines, name))
             scaled.append(f"by-{len(scaled)}")
+            result.add(scaled[-1], _draw_curves(lines, name, what, links))
+            result.add(scaled[-1], _list_ops(lines, name))
     result.variables.update(
-        count=len(sweep.points), scaled=scaled, is_server=is_server, items=_name_items(sweep)
+        count=len(sweep.points), scaled=scaled, is_server=is_server, items=items
     )
     return result
 
 
-def _is_server(sweep: Sweep) -> bool:
-    return all(own.serving and own.serving.first_token_us for own in sweep.points)
-
-
-def _name_time(sweep: Sweep) -> str:
-    return "Time to first token" if _is_server(sweep) else "Latency"
-
-
 def _name_items(sweep: Sweep) -> str:
     served = [own.serving for own in sweep.points if own.serving]
-    if not served:
-        return "items"
-    return (
-        "tokens"
-        if any(own.tokens_per_second or own.prompt_tokens_per_second for own in served)
-        else "requests"
-    )
+    if any(own.tokens_per_second or own.prompt_tokens_per_second for own in served):
+        return "tokens"
+    return "requests" if served else "items"
 
 
 def _list_times(point: SweepPoint, is_server: bool) -> dict[str, list[float | None]]:
@@ -88,15 +80,11 @@ def _list_times(point: SweepPoint, is_server: bool) -> dict[str, list[float | No
     }
 
 
-def _read_number(point: SweepPoint, name: str) -> float:
-    return float(point.labels[name])
-
-
 def _name(point: SweepPoint, names: Iterable[str]) -> str:
     return ", ".join(f"{name} {point.labels[name]}" for name in names if name in point.labels)
 
 
-def _group(points: Iterable[SweepPoint], names: Sequence[str]) -> dict[str, list[SweepPoint]]:
+def _group(points: Iterable[SweepPoint], names: Sequence[str]) -> Lines:
     return group_by(points, lambda point: _name(point, names))
 
 
@@ -125,24 +113,19 @@ def _round_rate(point: SweepPoint) -> float | None:
     return round(rate) if rate and rate >= _WHOLE_FROM else rate
 
 
-def _list_points(sweep: Sweep, links: Mapping[str, str]) -> Table:
-    sheet, rate = Sheet(), f"{_name_items(sweep).capitalize()} a second"
+def _list_points(sweep: Sweep, is_server: bool, rate: str, links: Mapping[str, str]) -> Table:
+    sheet = Sheet()
     for point in sweep.points:
         sheet.start_row(links[point.title])
         sheet.add("Configuration", "path", _name(point, sweep.varied))
-        times = _list_times(point, is_server := _is_server(sweep))
+        times = _list_times(point, is_server)
         sheet.add("First token" if is_server else "Latency", "time", point.latency_us)
         if is_server and point.serving:
             sheet.add("Its p99", "time", times["p99"][0], "Of the time to first token", minor=True)
             sheet.add("Each token", "time", times["median"][1], minor="last")
             sheet.add("Failed", "count", point.serving.failed or None, "Requests", minor="last")
-        sheet.add(
-            "Profiler",
-            "text",
-            "on" * point.profiled,
-            "In the runs behind the latency",
-            minor="last",
-        )
+        profiler = "on" if point.profiled else ""
+        sheet.add("Profiler", "text", profiler, "In the runs behind the latency", minor="last")
         sheet.add(rate, "count", _round_rate(point))
         footprint.add_cells(sheet, point.footprint)
         sheet.add("Pareto front", "text", "Yes" * point.on_front, minor=True)
@@ -151,30 +134,25 @@ def _list_points(sweep: Sweep, links: Mapping[str, str]) -> Table:
 
 
 def _draw_front(
-    by_size: Mapping[str, list[SweepPoint]], sweep: Sweep, links: Mapping[str, str]
+    by_size: Lines, varied: list[str], axes: tuple[str, str], links: Mapping[str, str]
 ) -> Chart:
-    rows = []
+    (what, rate), rows = axes, []
     for number, (size, points) in enumerate(by_size.items()):
         for point in points:
             place = point.latency_us or 0, point.items_per_second or 0
-            tip, series = _describe(point, sweep.varied), size if point.on_front else None
+            tip, series = _describe(point, varied), size if point.on_front else None
             row = charts.dot(*place, _shade(number), tip, 70, is_hollow=not point.on_front)
             rows.append(row | {"series": series, "link": links[point.title]})
     is_wide, unit = _is_wide(rows), charts.scale_times(rows, "x")
-    axis = f"{_name_time(sweep)} ({unit}{', log scale' * is_wide})"
-    spec = specs.curves(axis, f"{_name_items(sweep).capitalize()} a second", is_wide, counts=False)
-    return Chart(
-        f"Throughput against {_name_time(sweep).lower()}", spec, rows, _make_legend(by_size)
-    )
+    spec = specs.curves(f"{what} ({unit}{', log scale' * is_wide})", rate, is_wide, counts=False)
+    return Chart(f"Throughput against {what.lower()}", spec, rows, _make_legend(by_size))
 
 
-def _draw_curves(
-    lines: Mapping[str, list[SweepPoint]], name: str, what: str, links: Mapping[str, str]
-) -> Chart:
+def _draw_curves(lines: Lines, name: str, what: str, links: Mapping[str, str]) -> Chart:
     rows = []
     for number, (key, points) in enumerate(lines.items()):
         for point in points:
-            place = _read_number(point, name), point.latency_us or 0
+            place = float(point.labels[name]), point.latency_us or 0
             tip = [*filter(None, [key]), *_describe(point, [name])]
             row = charts.dot(*place, _shade(number), tip, 36)
             rows.append(row | {"series": key, "link": links[point.title]})
@@ -183,12 +161,12 @@ def _draw_curves(
     return charts.draw_curves(f"{what} by {name}", *axes, rows, legend, logarithmic=is_wide)
 
 
-def _list_ops(lines: Mapping[str, list[SweepPoint]], name: str) -> Table:
+def _list_ops(lines: Lines, name: str) -> Table:
     """Along the line that spans the most, and of those the slowest, where overheads matter least."""
 
     def rank(key: str) -> tuple[float, float]:
         low, high = lines[key][0], lines[key][-1]
-        return _read_number(high, name) - _read_number(low, name), high.latency_us or 0
+        return float(high.labels[name]) - float(low.labels[name]), high.latency_us or 0
 
     key = max(lines, key=rank)
     low, high = lines[key][0], lines[key][-1]
