@@ -16,7 +16,7 @@ def page(tmp_path):
         write(tmp_path, {"a": noisy(1), "b": candidate})
         found = perfsite.compare(tmp_path / "a", tmp_path / "b")
         doc = msgspec.convert(found, Comparison)
-        return comparison.page("t", doc, doc, None)
+        return comparison.page("t", doc, doc, ("a", "b"))
 
     return make
 

@@ -129,7 +129,7 @@ def test_whatever_is_read_can_be_drawn_and_compared(read, sample, edits):
             assert b"<h1>t</h1>" in draw(benchmark.page(own, doc))
             found = scenarios.compare(make_benchmark(read(FILES[sample])[1][0]), own)
             assert found.reason
-            assert comparison.page("t", found, found, None).title == "t"
+            assert comparison.page("t", found, found, ("a", "b")).title == "t"
 
 
 @pytest.mark.parametrize("sample", WITH_AN_END)

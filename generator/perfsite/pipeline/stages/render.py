@@ -80,7 +80,7 @@ def _draw(job: Job) -> DrawnPage:
         original = decode_model(job.model) if job.model else None
         found = files.finish(job, [tuning.page(tuned, original)])
         return DrawnPage(found, news=(f"Tuning {tuned.model}", job.path, tuned.headline))
-    if compared:
+    if job.sides:
         [whole] = compared
         views = (comparison.page(job.title, whole, d, job.sides) for d in whole.parts[:MOST_SHOWN])
         return DrawnPage(files.finish(job, views))

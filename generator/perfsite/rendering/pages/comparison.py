@@ -1,6 +1,5 @@
 """The page of a comparison, whatever its runtimes. Its groups take the place of nodes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -9,6 +8,7 @@ from perfsite.rendering.charts import correlation
 from perfsite.rendering.sections import changes, footprint, outputs, parts
 from perfsite.rendering.view import Fact, NodeLinks, Page, Panel, Sheet, Table
 from perfsite.schema import Node
+from perfsite.schema.common import group_by
 from perfsite.schema.comparison import REAL, Comparison, Group, Members
 from perfsite.schema.measurement import MOST_SHOWN
 from perfsite.schema.units import fine_percent
@@ -16,10 +16,10 @@ from perfsite.schema.units import fine_percent
 _SIDES, _ROLES = ("Baseline", "Candidate"), ("Reference", "Target")
 
 
-def page(title: str, whole: Comparison, doc: Comparison, hrefs: tuple[str, str] | None) -> Page:
+def page(title: str, whole: Comparison, doc: Comparison, hrefs: tuple[str, str]) -> Page:
     """The view of one scenario of the `whole`. `hrefs` are the pages of both benchmarks."""
     result = Page("comparison.html", title, scenario=doc.scenario)
-    if hrefs and whole.scenarios[1:]:
+    if whole.scenarios[1:]:
         query = words.link_scenario(doc.scenario)
         hrefs = hrefs[0] + query, hrefs[1] + query
     runtimes = dict.fromkeys(side.runtime_name for side in (doc.baseline, doc.candidate))
@@ -66,7 +66,7 @@ def standalone(docs: Sequence[Comparison]) -> Page:
     return result
 
 
-def _add_groups(result: Page, doc: Comparison, hrefs: tuple[str, str] | None) -> None:
+def _add_groups(result: Page, doc: Comparison, hrefs: tuple[str, str]) -> None:
     if any(group.change_us is not None for group in doc.groups):
         result.add("waterfall", changes.groups_waterfall(result, doc))
         changes.add_rollups(result, doc)
@@ -109,7 +109,7 @@ def _ran_as(members: Members, noun: str) -> str | None:
 
 
 def _groups(doc: Comparison, linked: bool) -> Table:
-    drift, sheet = changes.describe_drift(doc), Sheet()
+    sheet = Sheet()
     for group in doc.groups:
         href = words.link(node=group.id) if linked else None
         search = " ".join(name for name in group.source_nodes if name != group.title) or None
@@ -118,16 +118,16 @@ def _groups(doc: Comparison, linked: bool) -> Table:
         was, now = _ran_as(group.baseline, doc.noun), _ran_as(group.candidate, doc.noun)
         sheet.add("Was", "text", was, "The baseline's precision and ops", minor=True)
         sheet.add("Is", "text", now, "The candidate's precision and ops", minor=True)
-        changes.add_cells(sheet, doc, [group], drift)
+        changes.add_cells(sheet, doc, [group])
         sheet.add("Verdict", "status", group.verdict if group.verdict in REAL else None)
     return sheet.finish("Groups", changes.change_label(doc))
 
 
 def _one_sided(result: Page, doc: Comparison) -> Table:
-    pools: dict[tuple[str, str], list[Group]] = defaultdict(list)
-    for group in doc.groups:
-        if not (group.baseline.nodes and group.candidate.nodes):
-            pools["Removed" if group.baseline.nodes else "Added", group.op].append(group)
+    alone = (group for group in doc.groups if not (group.baseline.nodes and group.candidate.nodes))
+    pools = group_by(
+        alone, lambda group: ("Removed" if group.baseline.nodes else "Added", group.op)
+    )
     sheet = Sheet()
     for (fate, op), groups in pools.items():
         href = result.link_subset(f"{fate.lower()}:{op}", f"{fate}: {op}", [g.id for g in groups])
@@ -141,7 +141,7 @@ def _one_sided(result: Page, doc: Comparison) -> Table:
     return sheet.finish("Added and removed", "Time", page=10)
 
 
-def _make_panel(doc: Comparison, hrefs: tuple[str, str] | None) -> Panel:
+def _make_panel(doc: Comparison, hrefs: tuple[str, str]) -> Panel:
     groups = doc.groups
     errors = [None if g.error is None else fine_percent(g.error) for g in groups]
     facts = [
@@ -157,7 +157,7 @@ def _make_panel(doc: Comparison, hrefs: tuple[str, str] | None) -> Panel:
     ]
     panel = Panel(facts=facts)
     sides = [g.baseline for g in groups], [g.candidate for g in groups]
-    for name, side, href in zip(_SIDES, sides, hrefs or (), strict=False):
+    for name, side, href in zip(_SIDES, sides, hrefs, strict=True):
         headings = [f"{name}: {', '.join(own.precisions)}".rstrip(": ") for own in side]
         panel.links.append(NodeLinks(href, headings, [own.nodes for own in side]))
     return panel

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from perfsite.rendering import charts, words
 from perfsite.rendering.view import Chart, Datum, Figure, Page, Sheet
 from perfsite.schema import block_of
+from perfsite.schema.common import group_by
 from perfsite.schema.comparison import REAL, Comparison, Group
 from perfsite.schema.units import change, duration, factor, plural, signed
 
@@ -85,11 +86,9 @@ def list_totals(doc: Comparison, shown: Sequence[Group]) -> list[tuple[str, floa
         (one.nodes_us or 0) - sum(group.baseline_us or 0 for group in shown),
         (other.nodes_us or 0) - sum(group.candidate_us or 0 for group in shown),
     )
-    rows = (
-        [("Other groups" if shown else f"In the {doc.noun}s", *rest)]
-        if max(rest) > _ROUNDING_US
-        else []
-    )
+    rows = []
+    if max(rest) > _ROUNDING_US:
+        rows.append(("Other groups" if shown else f"In the {doc.noun}s", *rest))
     if doc.latency_change is None:
         return [*rows, (f"Sum of {doc.noun}s", one.nodes_us or 0, other.nodes_us or 0)]
     total = "Latency" + ", profiled" * other.profiled
@@ -201,30 +200,28 @@ def _sum(groups: Sequence[Group]) -> float:
 
 def add_rollups(page: Page, doc: Comparison) -> None:
     """Adds a table for each key that tells groups apart, and a chart of the one by op."""
-    pooled = {name: _pool(doc, name) for name in _KEYS}
+    pooled = {name: _pool(doc, key) for name, (_, key) in _KEYS.items()}
     if len(pooled["block"]) >= len(pooled["module"]):  # nothing repeats
         del pooled["block"]
     for name, pools in pooled.items():
         if len(pools) < 2:
             continue
-        label, drift, sheet = _KEYS[name][0], describe_drift(doc), Sheet()
+        label, sheet = _KEYS[name][0], Sheet()
         for key, groups in pools.items():
             href = page.link_subset(f"{name}:{key}", f"{label}: {key}", [g.id for g in groups])
             cls = groups[0].op_class if name in ("op", "class") else None
             sheet.start_row(href, cls, real=is_real(groups, _sum(groups)))
             sheet.add(label, "name", key)
             sheet.add("Groups", "count", len(groups), minor=True)
-            add_cells(sheet, doc, groups, drift)
+            add_cells(sheet, doc, groups)
         page.add(f"by-{name}", sheet.finish(label, page=10))
         if name == "op":
             page.add("by", _draw_ops(doc, pools))
 
 
-def _pool(doc: Comparison, name: str) -> dict[str, list[Group]]:
+def _pool(doc: Comparison, key: Callable[[Group], str]) -> dict[str, list[Group]]:
     """Largest change first."""
-    pools: dict[str, list[Group]] = defaultdict(list)
-    for group in doc.groups:
-        pools[_KEYS[name][1](group) or "(none)"].append(group)
+    pools = group_by(doc.groups, lambda group: key(group) or "(none)")
     return dict(sorted(pools.items(), key=lambda item: -abs(_sum(item[1]))))
 
 
@@ -236,13 +233,13 @@ def _draw_ops(doc: Comparison, pools: dict[str, list[Group]]) -> Chart | None:
     return _draw("Change by op", change_label(doc), rows) if rows else None
 
 
-def add_cells(sheet: Sheet, doc: Comparison, groups: Sequence[Group], drift: str) -> None:
-    """Adds what `list_cells` gives. `drift` is from `describe_drift`."""
+def add_cells(sheet: Sheet, doc: Comparison, groups: Sequence[Group]) -> None:
+    """Adds what `list_cells` gives."""
     before, after, difference, after_drift = list_cells(doc, groups)
     sheet.add("Baseline", "time", before, minor=True)
     sheet.add("Candidate", "time", after, minor=True)
     sheet.add("Difference", "delta", difference)
-    sheet.add("After drift", "delta", after_drift, drift, minor="last")
+    sheet.add("After drift", "delta", after_drift, describe_drift(doc), minor="last")
 
 
 def list_cells(doc: Comparison, groups: Sequence[Group]) -> list[float | None]:
