@@ -31,6 +31,8 @@ def folder(profile, tmp_path):
             "sketches": {"id": name, "inputs": inputs, "samples": 1, "is_made_up": False, "outputs": kept},
             "footprint": {"peak_bytes": peak, "file_bytes": 5 * MB, "load_us": 2000, "first_run_us": 50},
         }  # fmt: skip
+        if not inputs:
+            del about["sketches"]
         event = {
             "cat": "Record",
             "ph": "M",
@@ -74,6 +76,7 @@ def gate(request, folder, tmp_path):
         ({"max_error": 5}, {"scale": 1.06}, "failed", "differ by about 6.0%, over"),
         ({"max_error": 5}, {"outputs": ["renamed"]}, "passed", "are the same"),
         ({"max_error": 5}, {"inputs": "other"}, "not compared", "other inputs"),
+        ({"max_error": 5}, {"inputs": None}, "not compared", "the candidate has none"),
         ({"max_error": 5}, {"sums": []}, "not compared", "Too small"),
         ({"max_error": 5}, {"scale": 1.2, "own_error": 0.2}, "not compared", "between runs"),
         ({"fail_on_regression": True}, {"scale": 2}, "passed", "only --max-error would fail"),

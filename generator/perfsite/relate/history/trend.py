@@ -83,11 +83,11 @@ def describe(followed: Followed, builds: Sequence[Build], identity: str, title: 
 def compare_outputs(benchmarks: Sequence[KeptBenchmark]) -> tuple[OutputChange | None, str]:
     """Holds the last build's outputs against those of the last one before on the same inputs."""
     *earlier, last = benchmarks
-    if not earlier or last.sketches is None:
-        return outputs.compare(None, last.sketches)
-    kept = (own.sketches for own in reversed(earlier) if own.sketches)
-    alike = (own for own in kept if last.sketches and own.inputs == last.sketches.inputs)
-    return outputs.compare(next(alike, earlier[-1].sketches), last.sketches)
+    old = earlier[-1].sketches if earlier else None
+    if new := last.sketches:
+        kept = (own.sketches for own in reversed(earlier) if own.sketches)
+        old = next((own for own in kept if own.inputs == new.inputs), old)
+    return outputs.compare(old, new)
 
 
 def _bridge(real: Floats, profiled: Floats) -> Floats:
