@@ -159,7 +159,6 @@ class Used:
     """A model that a function ran. Its profile is in a folder of its name."""
 
     name: str
-    runtime: str
     model: str | None = None  # its ONNX file
     threads: int | None = None
     on_cpu: bool = True

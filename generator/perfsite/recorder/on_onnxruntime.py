@@ -1,7 +1,8 @@
 """Runs a model under ONNX Runtime."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,18 +93,18 @@ class OnnxRuntimeRunner(ModelRunner):
         if self._loop:
             self._loop.restart()  # its cache is in the old session's memory
         del self._binding  # a large model may not fit in memory twice
-        self.loaded.remarks += _save_graph(self.request) if save_graph else []
+        options, folder = _options(self.request), Path(self.request.folder)
+        if save_graph:
+            load = partial(_session, self.request, options)
+            self.loaded.remarks += save_optimized(load, options, folder)
         self.report_progress()
         options = _options(self.request)
-        options.enable_profiling = True
-        options.profile_file_prefix = str(Path(self.request.folder, "raw"))
+        options.enable_profiling, options.profile_file_prefix = True, str(folder / "raw")
         self._binding = Binding(_session(self.request, options))
         self.wall_us, self.is_profiling = [], True
 
     def end_profile(self) -> None:
-        profile = Path(self._binding.session.end_profiling())
-        check_profile(profile, len(self.wall_us))
-        profile.rename(Path(self.request.folder, "profile.json"))
+        keep_profile(self._binding.session, Path(self.request.folder), len(self.wall_us))
 
 
 def _compute(binding: Binding, values: Tensors) -> Tensors:
@@ -115,6 +116,11 @@ def _compute(binding: Binding, values: Tensors) -> Tensors:
             item.name, to_array(own) if item.type.startswith("tensor(") else own
         )
     return found
+
+
+def keep_profile(session: Any, folder: Path, runs: int) -> None:
+    check_profile(profile := Path(session.end_profiling()), runs)
+    profile.rename(folder / "profile.json")
 
 
 def check_profile(profile: Path, runs: int) -> None:
@@ -135,11 +141,16 @@ def check_profile(profile: Path, runs: int) -> None:
 def _options(request: Request) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # errors come back as exceptions
-    options.intra_op_num_threads = request.threads or 0
     options.graph_optimization_level = getattr(
         onnxruntime.GraphOptimizationLevel, _LEVELS[request.optimization]
     )
-    if request.others:  # or the pool spins on after a run, on the other side's core
+    return set_threads(options, request)
+
+
+def set_threads(options: Any, request: Request) -> Any:
+    """Gives the options back. A number that they already have stays."""
+    options.intra_op_num_threads = options.intra_op_num_threads or request.threads or 0
+    if request.others:  # or the pool spins on after a run, on another side's core
         options.add_session_config_entry("session.force_spinning_stop", "1")
     return options
 
@@ -164,17 +175,18 @@ def _session(request: Request, options: Any, content: bytes | None = None) -> An
     return session
 
 
-def _save_graph(request: Request) -> list[str]:
-    options, path = _options(request), Path(request.folder, "optimized.onnx")
-    options.optimized_model_filepath = str(path)
+def save_optimized(load: Callable[[], object], options: Any, folder: Path) -> list[str]:
+    """Has `load`, which makes a session with these options, save its graph. Gives any remark."""
+    options.optimized_model_filepath = str(path := folder / "optimized.onnx")
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", "weights"
     )
     try:
-        _session(request, options)
+        load()
     except Exception as error:  # a provider that compiles subgraphs cannot save them
         path.unlink(missing_ok=True)
         return [f"The optimised graph could not be saved ({brief(error)})."]
     finally:
-        Path(request.folder, "weights").unlink(missing_ok=True)  # the profile may need the space
+        options.optimized_model_filepath = ""
+        (folder / "weights").unlink(missing_ok=True)  # the profile may need the space
     return []

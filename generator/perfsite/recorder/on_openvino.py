@@ -1,6 +1,5 @@
 """Runs a model under OpenVINO, with the settings that it chooses for latency."""
 
-import json
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,10 +7,13 @@ from typing import Any
 
 from perfsite.recorder import CUT_PROFILE, RecordError, Request, bfloat16, sketch
 from perfsite.recorder.model import ModelRunner, Tensors
+from perfsite.recorder.runner import write_event
 
 # Importing OpenVINO would report that to its makers, if it found this package.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
+
+VERSION = openvino.get_version().partition("-")[0]
 
 
 class OpenVinoRunner(ModelRunner):
@@ -26,8 +28,7 @@ class OpenVinoRunner(ModelRunner):
                 f"--provider {self._device}: this OpenVINO has only {', '.join(devices)}."
             )
         self.loaded.on_cpu = self._device == "CPU"
-        version = openvino.get_version().partition("-")[0]
-        self.loaded.facts = {"OpenVINO": version, "Device": self._device}
+        self.loaded.facts = {"OpenVINO": VERSION, "Device": self._device}
         self._for_any_shape: Any = None
         self._has_run, self._cold_us = False, dict[str, float]()  # with the profiler on
 
@@ -41,11 +42,8 @@ class OpenVinoRunner(ModelRunner):
         self._inference = self._compile(self._model)
 
     def _compile(self, model: Any, is_profiled: bool = False) -> Any:
-        settings: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "PERF_COUNT": is_profiled}
-        if self._device == "CPU":
-            settings["INFERENCE_NUM_THREADS"] = self.request.threads or 0
-        if self._device == "CPU" and self.request.others:  # or both sides hold one core
-            settings["ENABLE_CPU_PINNING"] = False
+        settings = choose_threads(self.request, self._device)
+        settings |= {"PERFORMANCE_HINT": "LATENCY", "PERF_COUNT": is_profiled}
         return self._core.compile_model(model, self._device, settings).create_infer_request()
 
     def prepare(self) -> None:
@@ -85,6 +83,16 @@ class OpenVinoRunner(ModelRunner):
         write_profile(compiled, self.wall_us, self._cold_us, Path(self.request.folder))
 
 
+def choose_threads(request: Request, device: str | None) -> dict[Any, Any]:
+    """The settings for a device's threads."""
+    settings: dict[Any, Any] = {}
+    if device == "CPU" and request.threads:
+        settings["INFERENCE_NUM_THREADS"] = request.threads
+    if device == "CPU" and request.others:  # or two sides hold one core
+        settings["ENABLE_CPU_PINNING"] = False
+    return settings
+
+
 def read_layer_times(inference: Any) -> dict[str, float]:
     """After the first run these are the cold times, which the averages go on to hold."""
     return {row.node_name: row.real_time.total_seconds() * 1e6 for row in inference.profiling_info}
@@ -98,11 +106,7 @@ def write_profile(
     graph = path.read_text(encoding="utf-8")
     if not graph.rstrip().endswith("</net>"):
         raise RecordError(CUT_PROFILE)
-    args = {"latency_us": wall_us, "cold_us": cold_us, "exec_graph": graph}
-    try:
-        (folder / "profile.json").write_text(json.dumps([{"cat": "OpenVINO", "args": args}]))
-    except OSError as error:
-        raise RecordError(CUT_PROFILE) from error
+    write_event(folder, "OpenVINO", latency_us=wall_us, cold_us=cold_us, exec_graph=graph)
 
 
 def _give(inference: Any, values: Tensors) -> None:

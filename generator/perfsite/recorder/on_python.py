@@ -2,12 +2,12 @@
 
 import asyncio
 import inspect
-import json
 import sys
 import time
 import traceback
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from perfsite.recorder import (
-    CUT_PROFILE,
+    RUNTIMES,
     Answer,
     Loaded,
     RecordError,
@@ -26,13 +26,14 @@ from perfsite.recorder import (
     results,
     sketch,
 )
-from perfsite.recorder.runner import Runner
-from perfsite.recorder.watch import Call, Watcher, imports, of_onnxruntime, of_openvino, of_pytorch
+from perfsite.recorder.runner import Runner, write_event
+from perfsite.recorder.watch import Call, Watcher, imports, of_pytorch
 
 # A profile has an event for each node in each call, so a long request is profiled fewer times.
 _FEWEST_REQUESTS, _ENOUGH_CALLS = 5, 500
 _WAITING = "Waiting for the device"
 _LAST_FRAMES = 5
+_WATCHED = RUNTIMES | {"torch": "PyTorch"}
 
 
 class FunctionRunner(Runner):
@@ -46,7 +47,7 @@ class FunctionRunner(Runner):
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def load(self) -> None:
-        imports.watch(("onnxruntime", "openvino", "torch"), self._import_runtime)
+        imports.watch(_WATCHED, self._import_runtime)
         path = Path(self.request.model)
         sys.path.insert(0, str(path.parent))
         sys.argv = [str(path)]
@@ -62,21 +63,17 @@ class FunctionRunner(Runner):
 
     def _import_runtime(self, module: Any, execute: Callable[[], None]) -> None:
         """What the import itself takes is the bare runtime's, and not the function's."""
-        if module.__name__ == "openvino":  # it would report the import to its makers
+        name = module.__name__
+        if name == "openvino":  # it would report the import to its makers
             sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
         before, start = memory.read_peak_bytes() or 0, time.perf_counter_ns()
         execute()
+        if name in RUNTIMES:
+            import_module(f"perfsite.recorder.watch.of_{name}").watch(self._watcher)
         self.imported_bytes += (memory.read_peak_bytes() or 0) - before
         self.imported_us += (time.perf_counter_ns() - start) / 1000
         self.loaded.has_runtime = True
-        name = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO", "torch": "PyTorch"}[
-            module.__name__
-        ]
-        self.loaded.facts[name] = str(module.__version__).partition("-")[0]
-        if module.__name__ == "onnxruntime":
-            of_onnxruntime.watch(module, self._watcher)
-        elif module.__name__ == "openvino":
-            of_openvino.watch(module, self._watcher)
+        self.loaded.facts[_WATCHED[name]] = str(module.__version__).partition("-")[0]
 
     def prepare(self) -> None:
         self._result = None  # freeing the last one is no part of the next request
@@ -141,12 +138,8 @@ class FunctionRunner(Runner):
         ]
         if self._trace:
             used += self._trace.finish(self.request, [calls for _, calls in requests])
-        arguments = {"function": self.request.function, "requests": requests}
-        try:
-            profile = json.dumps([{"cat": "Request", "args": arguments}])
-            Path(self.request.folder, "profile.json").write_text(profile)
-        except OSError as error:
-            raise RecordError(CUT_PROFILE) from error
+        folder = Path(self.request.folder)
+        write_event(folder, "Request", function=self.request.function, requests=requests)
         return used
 
 

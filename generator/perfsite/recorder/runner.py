@@ -1,5 +1,6 @@
 """A loaded target, and what can be asked of it: timed runs, its costs, its outputs and a profile."""
 
+import json
 import platform
 import re
 import time
@@ -8,7 +9,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from perfsite.recorder import Answer, Loaded, RecordError, Request, Runs, Spent, Used, memory, probe
+from perfsite.recorder import (
+    CUT_PROFILE,
+    Answer,
+    Loaded,
+    RecordError,
+    Request,
+    Runs,
+    Spent,
+    Used,
+    memory,
+    probe,
+)
 
 _WARMUP = 5  # before the runs with profiling off
 _CPP_PLACE = re.compile(r" ?[^\s:]+\.(?:cc|cpp|h):\d+ [^(]*\(.*?\)(?: const)? (?=[A-Z])")
@@ -111,6 +123,14 @@ class Runner(ABC):
         since = runs.wall_us[len(runs.probe_us) :]
         if is_last or (sum(since) > _PROBE_EVERY_US and not self.request.others):
             runs.probe_us.extend([probe.measure_us()] * len(since))
+
+
+def write_event(folder: Path, category: str, **arguments: object) -> None:
+    """Writes a profile that is one event."""
+    try:
+        (folder / "profile.json").write_text(json.dumps([{"cat": category, "args": arguments}]))
+    except OSError as error:
+        raise RecordError(CUT_PROFILE) from error
 
 
 def _name_cpu() -> str:

@@ -1,10 +1,10 @@
 """Watches the models that a function's file loads and calls, with no change to that file."""
 
 import hashlib
+import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from perfsite.recorder import PARTS, Request, Used
 
 PYTORCH = "pytorch"  # the folder of the one trace that holds all of PyTorch's parts
+MARK = "_perfsite_model"  # the attribute in which a session holds its `Watched`
 
 
 class Call(NamedTuple):
@@ -35,6 +36,7 @@ class Watched:
     session: Any = None
     finish: Callable[[], None] | None = None  # writes its profile
     wall_us: list[float] = field(default_factory=list)  # of that session's calls
+    cold_us: dict[str, float] = field(default_factory=dict)  # of OpenVINO's layers, in the first
 
 
 class Watcher:
@@ -46,11 +48,13 @@ class Watcher:
 
     def add(self, runtime: str, source: object) -> Watched:
         """Gives the model of a path, of a file's content, or of an object that has neither."""
+        if isinstance(source, str | os.PathLike):
+            source = Path(source).absolute()
         content = source if isinstance(source, bytes) else str(source).encode()
         key = hashlib.sha256(runtime.encode() + content).hexdigest()[:16]
         if key not in self._models:
             (folder := Path(self.request.folder, PARTS, key)).mkdir(parents=True)
-            used = Used("model", runtime)
+            used = Used("model")
             if isinstance(source, Path):
                 used.name = source.parent.name if source.stem == "model" else source.stem
                 used.model = str(source) if source.suffix.lower() == ".onnx" else None
@@ -72,13 +76,6 @@ class Watcher:
         """Notes a call that ends now."""
         model.wall_us.append(duration := self.read_clock() - start)
         self._calls.append(Call("", model.folder.name, start, duration))
-
-    @contextmanager
-    def timing(self, model: Watched | None) -> Iterator[None]:
-        start = self.read_clock()
-        yield
-        if model:
-            self.note_call(model, start)
 
     def name_models(self, variables: Mapping[str, Any]) -> dict[str, str]:
         """Names each after the file's variable that holds it, or else after its own file."""

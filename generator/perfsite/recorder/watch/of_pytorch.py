@@ -49,7 +49,7 @@ class TorchTrace:
             return []
         on_cpu = not any(own.get("cat") == "kernel" for own in spans)
         facts = {"PyTorch": str(self.torch.__version__)}
-        return [Used(PYTORCH, PYTORCH, None, self.torch.get_num_threads(), on_cpu, facts)]
+        return [Used(PYTORCH, None, self.torch.get_num_threads(), on_cpu, facts)]
 
 
 def mark_step(trace: TorchTrace | None, number: int) -> AbstractContextManager[Any]:
