@@ -88,10 +88,11 @@ class Request(Wanted):
 class Loaded:
     """What a process says of the model that it has loaded."""
 
-    inputs: list[tuple[str, str, tuple[int, ...]]]  # name, type and shape
-    made_up: dict[str, list[tuple[int, ...]]]  # the shapes of each input with made-up values
-    is_batch_assumed: bool
-    remarks: list[str]
+    # The name, type and shape of each input, and the shapes of those with made-up values.
+    inputs: list[tuple[str, str, tuple[int, ...]]] = field(default_factory=list)
+    made_up: dict[str, list[tuple[int, ...]]] = field(default_factory=dict)
+    is_batch_assumed: bool = False
+    remarks: list[str] = field(default_factory=list)
     samples: int = 1  # of inputs. The first is timed
     facts: dict[str, str] = field(default_factory=dict)
     probe: str = ""  # the name of its probe

@@ -10,7 +10,16 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from perfsite.recorder import CUT_PROFILE, RecordError, Request, Runs, feeds, generation, results
+from perfsite.recorder import (
+    CUT_PROFILE,
+    RecordError,
+    Request,
+    Runs,
+    Used,
+    feeds,
+    generation,
+    results,
+)
 from perfsite.recorder.binding import Binding, to_array
 from perfsite.recorder.model import ModelRunner, Tensors
 from perfsite.recorder.runner import brief
@@ -103,8 +112,9 @@ class OnnxRuntimeRunner(ModelRunner):
         self._binding = Binding(_session(self.request, options))
         self.wall_us, self.is_profiling = [], True
 
-    def end_profile(self) -> None:
+    def end_profile(self) -> list[Used]:
         keep_profile(self._binding.session, Path(self.request.folder), len(self.wall_us))
+        return []
 
 
 def _compute(binding: Binding, values: Tensors) -> Tensors:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from perfsite.recorder import CUT_PROFILE, RecordError, Request, bfloat16, sketch
+from perfsite.recorder import CUT_PROFILE, RecordError, Request, Used, bfloat16, sketch
 from perfsite.recorder.model import ModelRunner, Tensors
 from perfsite.recorder.runner import write_event
 
@@ -78,9 +78,10 @@ class OpenVinoRunner(ModelRunner):
         self._inference = self._compile(self._model, is_profiled=True)
         self.wall_us, self.is_profiling = [], True
 
-    def end_profile(self) -> None:
+    def end_profile(self) -> list[Used]:
         compiled = self._inference.get_compiled_model()
         write_profile(compiled, self.wall_us, self._cold_us, Path(self.request.folder))
+        return []
 
 
 def choose_threads(request: Request, device: str | None) -> dict[Any, Any]:

@@ -40,7 +40,7 @@ class FunctionRunner(Runner):
     def __init__(self, request: Request, report_progress: Callable[[], None]) -> None:
         super().__init__(request, report_progress)
         # It may sleep or wait for another process, so its CPU time says nothing of its latency.
-        self.loaded = Loaded([], {}, False, [], on_cpu=False, has_runtime=False)
+        self.loaded = Loaded(on_cpu=False, has_runtime=False)
         self._watcher = Watcher(request)
         self._trace: of_pytorch.TorchTrace | None = None
         self._requests: list[tuple[float, list[Call]]] = []  # the duration and the calls of each

@@ -61,7 +61,7 @@ class Runner(ABC):
         """Loads the model again with the profiler on."""
 
     @abstractmethod
-    def end_profile(self) -> list[Used] | None:
+    def end_profile(self) -> list[Used]:
         """Leaves a JSON list of events as profile.json. A function also gives the models that it ran."""
 
     @abstractmethod

@@ -100,14 +100,11 @@ def record(
     Each repeat goes through all the points, so that a busy spell does not fall on one of them.
     """
     points = sweep.expand(sweeps, wanted, has_model=not target.function)
-    found = {place: Taken() for place in points}
     order = list(product(range(wanted.repeats), points))
-    with folder.replacing(path, dict.fromkeys(points, target), wanted) as out:
+    with folder.replacing(path, dict.fromkeys(points, target), wanted) as found:
         for done, (_, place) in enumerate(order):
             progress("Recording", done, len(order))
-            rounds.run_alone(target, points[place], found[place])
-        for place, side in found.items():
-            out.add(place, target, side, points[place].threads)
+            rounds.run_alone(target, points[place], found.setdefault(place, Taken()))
     return found
 
 
@@ -125,12 +122,12 @@ def record_in_turns(
     places = {point: [str(PurePosixPath(name, point)) for name in targets] for point in points}
     planned = {place: own for row in places.values() for place, own in zip(row, every, strict=True)}
     found = {}
-    with folder.replacing(path, planned, wanted) as out:
+    with folder.replacing(path, planned, wanted) as taken:
         for point, asked in points.items():
             sides = found[point] = rounds.take(every, asked, seconds, progress)
             for place, side in zip(places[point], sides, strict=True):
                 _follow_error((every[0], planned[place]), (sides[0], side), asked, progress)
-                out.add(place, planned[place], side, asked.threads)
+                taken[place] = side
     return found
 
 

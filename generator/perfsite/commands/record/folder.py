@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeAlias
 from uuid import uuid4
 
 import msgspec
@@ -27,59 +27,18 @@ from perfsite.recorder.feeds import list_samples
 from perfsite.runtimes.recorded import HEADER_FIELD, About
 from perfsite.schema.footprint import Footprint
 
+_Files: TypeAlias = Iterator[tuple[str, bytes]]  # the path and the content of each
 _REQUESTS = b'[{"cat": "Request"'
 
 
-class Folder:
-    def __init__(self, out: output.Output, copies: Mapping[str, bytes]) -> None:
-        self._out, self._copies = out, copies
-
-    def add(self, place: str, target: Target, side: Taken, threads: int | None) -> None:
-        """Stages a target's files, and those of a function's models below them."""
-        parts = side.profiles[0].parts
-        for name, first in parts.items():
-            profiles = [own.parts[name].profile for own in side.profiles if name in own.parts]
-            self._stage(_join(place, PARTS, name), profiles, first.model, first.threads, About())
-        file_bytes = sum(own.file_bytes for own in parts.values())
-        shared = About(
-            turns=side.turns,
-            sketches=side.outputs.finish(target.function, bool(side.profiles[0].loaded.made_up)),
-            footprint=Footprint(
-                file_bytes=file_bytes or None
-                if target.function
-                else graphs.count_bytes(target.path)
-            ),
-        )
-        self._stage(
-            place, side.profiles, self._copies.get(place), target.threads or threads, shared
-        )
-
-    def _stage(
-        self,
-        place: str,
-        profiles: Sequence[Profiled],
-        model: bytes | None,
-        threads: int | None,
-        shared: About,
-    ) -> None:
-        """Each profile carries all that is `shared`, so that any may be lost."""
-        found = {MODEL: model, OPTIMIZED: profiles[0].optimized}
-        files = {name: content for name, content in found.items() if content}
-        shared.series, shared.place = uuid4().hex, place
-        shared.graphs = {
-            name: hashlib.sha256(content).hexdigest() for name, content in files.items()
-        }
-        shared.peaks = peaks.measure(threads) if profiles[0].loaded.on_cpu else None
-        for number, profile in enumerate(profiles, 1):
-            files[_name_profile(number)] = gzip.compress(_with_header(profile, shared), 6, mtime=0)
-        self._out.stage((_join(place, name), content) for name, content in files.items())
-
-
 @contextmanager
-def replacing(path: Path, targets: Mapping[str, Target], wanted: Wanted) -> Iterator[Folder]:
+def replacing(
+    path: Path, targets: Mapping[str, Target], wanted: Wanted
+) -> Iterator[dict[str, Taken]]:
     """Refuses at once what it could not write, and writes when the block has succeeded.
 
-    `targets` gives that of each place: a subfolder, or "" for the folder itself.
+    `targets` gives that of each place: a subfolder, or "" for the folder itself. The block fills
+    in what was taken for each.
     """
     models = {place: own.path for place, own in targets.items() if not own.function}
     scrubbed = {model: graphs.copy_scrubbed(model) for model in dict.fromkeys(models.values())}
@@ -100,7 +59,9 @@ def replacing(path: Path, targets: Mapping[str, Target], wanted: Wanted) -> Iter
     list_earlier = partial(_list_earlier, taken=list(targets) if wanted.force else [])
     with output.opened(path, RECORDING_MANIFEST, list_earlier) as out:
         out.check(inputs, wanted.force, planned)
-        yield Folder(out, copies)
+        yield (taken := dict[str, Taken]())
+        for place, side in taken.items():
+            out.stage(_list_side(place, targets[place], side, copies.get(place)))
         out.check(inputs, wanted.force)  # a file may have come while it measured
         out.commit()
 
@@ -127,6 +88,33 @@ def _list_earlier(folder: Path, taken: Sequence[str]) -> Listing:
         own |= list_as_found(folder / place, [RECORDING_MANIFEST])
         listing |= {_join(place, name): digests for name, digests in own.items()}
     return listing
+
+
+def _list_side(place: str, target: Target, side: Taken, model: bytes | None) -> _Files:
+    """A target's files, and those of a function's models below them."""
+    first = side.profiles[0]
+    for name, part in first.parts.items():
+        profiles = [own.parts[name] for own in side.profiles if name in own.parts]
+        yield from _list_place(_join(place, PARTS, name), profiles, part.model, About())
+    in_parts = sum(own.file_bytes for own in first.parts.values()) or None
+    file_bytes = in_parts if target.function else graphs.count_bytes(target.path)
+    sketches = side.outputs.finish(target.function, bool(first.loaded.made_up))
+    shared = About(turns=side.turns, sketches=sketches, footprint=Footprint(file_bytes=file_bytes))
+    yield from _list_place(place, side.profiles, model, shared)
+
+
+def _list_place(
+    place: str, profiles: Sequence[Profiled], model: bytes | None, shared: About
+) -> _Files:
+    """Each profile carries all that is `shared`, so that any may be lost."""
+    found = {MODEL: model, OPTIMIZED: profiles[0].optimized}
+    files = {name: content for name, content in found.items() if content}
+    shared.series, shared.place = uuid4().hex, place
+    shared.graphs = {name: hashlib.sha256(own).hexdigest() for name, own in files.items()}
+    shared.peaks = peaks.measure(profiles[0].threads) if profiles[0].loaded.on_cpu else None
+    for number, profile in enumerate(profiles, 1):
+        files[_name_profile(number)] = gzip.compress(_with_header(profile, shared), 6, mtime=0)
+    return ((_join(place, name), content) for name, content in files.items())
 
 
 def _join(*names: str) -> str:
@@ -164,11 +152,7 @@ def _with_header(profile: Profiled, shared: About) -> bytes:
     if profile.events.startswith(_REQUESTS):  # one event, whose first bytes tell its format
         [own] = json.loads(profile.events)
         return json.dumps([own | {"args": event["args"] | own["args"]}]).encode()
-    if profile.events.lstrip().startswith(
-        b"{"
-    ):  # PyTorch's trace is an object, with room for a field
-        return (
-            b'{"%s": %s,' % (HEADER_FIELD.encode(), json.dumps(event).encode())
-            + profile.events.partition(b"{")[2]
-        )
-    return b"[\n" + json.dumps(event).encode() + b"," + profile.events.partition(b"[")[2]
+    header = json.dumps(event).encode()
+    if profile.events.lstrip().startswith(b"{"):  # PyTorch's is an object, with room for a field
+        return b'{"%s": %s,' % (HEADER_FIELD.encode(), header) + profile.events.partition(b"{")[2]
+    return b"[\n" + header + b"," + profile.events.partition(b"[")[2]

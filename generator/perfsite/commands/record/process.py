@@ -36,7 +36,6 @@ T = TypeVar("T")
 
 _LAUNCHER = Path(recorder.__file__).with_name("launch.py")
 _GUARD = Path(__file__).with_name("guard.py")
-_MaybeUsed: Any = list[Used] | None
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ERRORS = "stderr.txt"
 _MESSAGE_STARTS = (b'{"result"', b'{"error"', b'{"progress"')  # a wrapper script may print too
@@ -50,17 +49,12 @@ class Profiled:
     loaded: Loaded
     events: bytes
     optimized: bytes | None  # its optimised graph, without weights
+    threads: int | None
     unprofiled: Runs = field(default_factory=Runs)
     spent: Spent | None = None
-    parts: dict[str, "ProfiledPart"] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class ProfiledPart:
-    profile: Profiled
-    threads: int | None
-    model: bytes | None  # without weights
-    file_bytes: int
+    parts: dict[str, "Profiled"] = field(default_factory=dict)
+    model: bytes | None = None  # of a part, without weights
+    file_bytes: int = 0  # likewise, with them
 
 
 class Process:
@@ -130,33 +124,29 @@ class Process:
         self._ask(type(None), "start_profile", save_graph)
 
     def end_profile(self, unprofiled: Runs, spent: Spent) -> Profiled:
-        loaded, parts = self.describe(), {}
-        for used in self._ask(_MaybeUsed, "end_profile") or ():
-            parts[used.name] = self._read_part(used, loaded)
-        return replace(
-            self._read(self._folder, loaded), unprofiled=unprofiled, spent=spent, parts=parts
-        )
+        loaded, models = self.describe(), self._ask(list[Used], "end_profile")
+        parts = {used.name: self._read_part(used, loaded) for used in models}
+        whole = self._read(self._folder, loaded, self._request.threads)
+        return replace(whole, unprofiled=unprofiled, spent=spent, parts=parts)
 
-    def _read_part(self, used: Used, whole: Loaded) -> ProfiledPart:
+    def _read_part(self, used: Used, whole: Loaded) -> Profiled:
         folder = self._folder / PARTS / used.name
         facts = {name: whole.facts[name] for name in ("CPU", "System")}
         facts |= used.facts | {"Threads": str(used.threads or "default")}
-        profile = self._read(folder, Loaded([], {}, False, [], facts=facts, on_cpu=used.on_cpu))
+        part = self._read(folder, Loaded(facts=facts, on_cpu=used.on_cpu), used.threads)
         with suppress(PerfsiteError):  # it is in another format, or its file is gone
             if used.model:
-                model = folder / used.model
-                return ProfiledPart(
-                    profile, used.threads, graphs.copy_scrubbed(model), graphs.count_bytes(model)
-                )
-        return ProfiledPart(profile, used.threads, None, 0)
+                copy = graphs.copy_scrubbed(model := folder / used.model)
+                return replace(part, model=copy, file_bytes=graphs.count_bytes(model))
+        return part
 
-    def _read(self, folder: Path, loaded: Loaded) -> Profiled:
+    def _read(self, folder: Path, loaded: Loaded, threads: int | None) -> Profiled:
         events = (folder / "profile.json").read_bytes()
         if not (graph := folder / "optimized.onnx").exists():
-            return Profiled(loaded, events, None)
+            return Profiled(loaded, events, None, threads)
         with suppress(PerfsiteError):
             if graphs.read(graph).opset_import:  # which is written after the graph
-                return Profiled(loaded, events, graphs.copy_scrubbed(graph))
+                return Profiled(loaded, events, graphs.copy_scrubbed(graph), threads)
         raise PerfsiteError(
             f"{self._target}: its optimised graph was cut off as it was written. {MORE_SPACE}"
         )

@@ -51,11 +51,8 @@ def measure_savings(
     """
     wanted = replace(wanted, iterations=_PROFILED_RUNS, repeats=1, picked=wanted.picked[:1])
     targets = dict(zip(("float", "narrow"), sides, strict=True))
-    with folder.replacing(place, targets, wanted) as out:
-        for (name, target), side in zip(
-            targets.items(), rounds.take(sides, wanted, 0, lambda *_: None), strict=True
-        ):
-            out.add(name, target, side, wanted.threads)
+    with folder.replacing(place, targets, wanted) as taken:
+        taken.update(zip(targets, rounds.take(sides, wanted, 0, lambda *_: None), strict=True))
     options = Options(jobs=1, cache=False)
     report = compare.run(place / "float", place / "narrow", (options, options)).report
     assert isinstance(report, Comparison)
