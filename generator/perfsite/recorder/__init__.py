@@ -56,9 +56,7 @@ class Wanted:
     generate: int = 0  # tokens for each prompt; with 0, every run has the same inputs
     prompts: list[int] = field(default_factory=list)  # their lengths
     timeout: float = 600  # seconds, for one load or one inference
-    keywords: dict[str, bool | int | float | str] = field(
-        default_factory=dict
-    )  # of a point of a sweep
+    keywords: dict[str, bool | int | float | str] = field(default_factory=dict)  # of a sweep
 
     @property
     def runs(self) -> int:
@@ -78,10 +76,8 @@ class Request(Wanted):
     is_profiled: bool = False  # from the start, as a function must be
     saves_graphs: bool = False
     signature: Signature
-    folder: str  # for profile.json and optimized.onnx
-    others: list[
-        Signature
-    ]  # of those with which it takes turns, so its threads must rest between runs
+    folder: str = ""  # for profile.json and optimized.onnx
+    others: list[Signature]  # of those that it takes turns with, so its threads rest between runs
 
 
 @dataclass

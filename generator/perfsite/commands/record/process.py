@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -60,16 +60,8 @@ class Profiled:
 class Process:
     """It and its guard are out of reach of the terminal's signals."""
 
-    def __init__(self, target: Target, wanted: Wanted, others: Sequence[Target]) -> None:
-        self._target, self._stack = target, ExitStack()
-        self._request = Request(
-            **vars(target.adapt(wanted)),
-            model=str(target.path.absolute()),
-            function=target.function,
-            signature=target.signature,
-            folder="",
-            others=[own.signature for own in others],
-        )
+    def __init__(self, target: Target, request: Request, stack: ExitStack) -> None:
+        self._target, self._request, self._stack = target, request, stack
 
     def launch(self, **changes: Any) -> None:
         """Starts it afresh, with some fields of its request changed."""
@@ -192,7 +184,8 @@ def _listen(output: IO[bytes], messages: "SimpleQueue[bytes | None]") -> None:
 @contextmanager
 def start(target: Target, wanted: Wanted, others: Sequence[Target] = ()) -> Iterator[Process]:
     """Returns at once, while the target loads. The process ends with the block, whatever happens."""
-    with closing(Process(target, wanted, others)) as running, _blaming_scratch():
+    with ExitStack() as stack:
+        running = Process(target, target.make_request(wanted, others), stack)
         running.launch()
         yield running
 
@@ -211,18 +204,10 @@ def _choose_settings(request: Request) -> dict[str, str]:
 
 @contextmanager
 def make_scratch() -> Iterator[Path]:
-    with (
-        _blaming_scratch(),
-        tempfile.TemporaryDirectory(prefix="perfsite-", ignore_cleanup_errors=True) as name,
-    ):
-        yield Path(name)
-
-
-@contextmanager
-def _blaming_scratch() -> Iterator[None]:
-    """Puts an error of the system within the block down to the temporary folder."""
+    """A temporary folder, to which any error of the system within the block is put down."""
     try:
-        yield
+        with tempfile.TemporaryDirectory(prefix="perfsite-", ignore_cleanup_errors=True) as name:
+            yield Path(name)
     except OSError as error:
         raise PerfsiteError(
             f"Cannot use temporary files: {error.strerror}. {MORE_SPACE}"

@@ -10,7 +10,7 @@ from typing import Any
 
 from perfsite.commands.record.signature import read_signature
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.recorder import PYTHON, RUNTIMES, Signature, Wanted
+from perfsite.recorder import PYTHON, RUNTIMES, Request, Signature, Wanted
 
 _FUNCTION = re.compile(r"(.+\.py):(\w+)")
 
@@ -50,6 +50,15 @@ class Target:
             name: getattr(self, name) for name in ("runtime", "threads", "optimization")
         }
         return replace(wanted, **{name: value for name, value in own.items() if value})
+
+    def make_request(self, wanted: Wanted, others: Sequence["Target"] = ()) -> Request:
+        return Request(
+            **vars(self.adapt(wanted)),
+            model=str(self.path.absolute()),
+            function=self.function,
+            signature=self.signature,
+            others=[own.signature for own in others],
+        )
 
     def __str__(self) -> str:
         return f"{self.path}:{self.function}" if self.function else str(self.path)

@@ -34,7 +34,8 @@ _MADE_UP_SAMPLES = 4
 
 def run(model: Path, folder: Path, max_error: float, seconds: float, options: Options) -> Tuning:
     """`max_error` is a fraction. An interrupt leaves the trials so far in the folder."""
-    record.check([Target(model)], options)
+    original = Target(model)
+    record.check([original], options)
     if (weight := graphs.count_bytes(model)) >= _MOST_BYTES:
         raise PerfsiteError(
             f"{model}: it takes {size(weight)}, and tune takes up to {size(_MOST_BYTES)}."
@@ -46,19 +47,20 @@ def run(model: Path, folder: Path, max_error: float, seconds: float, options: Op
         out = stack.enter_context(output.opened(folder, TUNING_MANIFEST, _list_earlier))
         out.check(inputs, options.force, planned)
         scratch = stack.enter_context(process.make_scratch())
-        bench = stack.enter_context(Bench.open(Target(model), choosing))
+        running = stack.enter_context(process.start(original, choosing, [original]))
+        bench = Bench(original, choosing, running)
         key, earlier = _make_key(model, inputs, choosing, bench.loaded), _read_earlier(folder)
         found = Tuning(perfsite_tune=FORMAT, model=model.name, max_error=max_error, key=key)
         found.is_made_up, found.is_held_out = bool(bench.loaded.made_up), choosing != checking
         if earlier and earlier.key == key:
             found.trials = [own for own in earlier.trials if not own.failure]
             found.sensitivities, found.errors = earlier.sensitivities, earlier.errors
-        workshop = Workshop(model, scratch, choosing, bench.signature)
+        workshop = Workshop(original, scratch, choosing)
         search = Search(found, workshop, bench, seconds, options.progress)
         files: list[tuple[str, bytes]] = []
         try:
             search.run()
-            bench.close()
+            running.close()
             files = proof.prove(search, checking)
             found.is_complete = True
         except (KeyboardInterrupt, SystemExit):

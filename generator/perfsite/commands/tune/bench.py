@@ -2,8 +2,6 @@
 
 import random
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from statistics import median
 
 from perfsite.commands.record import Target, Wanted, graphs, process
@@ -21,19 +19,10 @@ _FEWEST_TURNS, _RUNS_A_TURN = 4, 2
 
 class Bench:
     def __init__(self, original: Target, wanted: Wanted, running: Process) -> None:
-        self.wanted, self.signature, self.loaded = wanted, original.signature, running.describe()
+        self.wanted, self.loaded = wanted, running.describe()
         self._original, self._running = original, running
         self._spent = running.measure_costs()
         self._answers = [_unpack(running, at) for at in range(len(wanted.picked))]
-
-    @classmethod
-    @contextmanager
-    def open(cls, original: Target, wanted: Wanted) -> Iterator["Bench"]:
-        with process.start(original, wanted, [original]) as running:
-            yield cls(original, wanted, running)
-
-    def close(self) -> None:
-        self._running.close()
 
     def measure_original(self, trial: Trial) -> None:
         """Its error is how far it differs from itself."""

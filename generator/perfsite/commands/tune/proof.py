@@ -21,7 +21,7 @@ _PROFILED_RUNS = 15
 
 def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
     """Sets the tuning's best, if there is one, and gives the files of the result."""
-    found, original = search.found, Target(search.workshop.model)
+    found, original = search.found, search.workshop.original
     wanted, place = replace(wanted, iterations=_PROFILED_RUNS), search.workshop.scratch / "proof"
     hopeful = [
         own

@@ -91,7 +91,7 @@ class Search:
             )
 
     def _list_exact(self) -> Iterator[Recipe]:
-        wanted, inputs = self._bench.wanted, self._bench.signature.inputs
+        wanted, inputs = self._bench.wanted, self.workshop.original.signature.inputs
         if wanted.threads is None and self._bench.loaded.on_cpu:
             cores = psutil.cpu_count(logical=False) or 1
             yield from map(recipes.use_threads, sorted({1, cores // 2} - {0, cores}, reverse=True))

@@ -13,7 +13,7 @@ import numpy as np
 
 from perfsite.commands.record import Target, Wanted
 from perfsite.pipeline.outcome import PerfsiteError
-from perfsite.recorder import Request, Signature, feeds
+from perfsite.recorder import feeds
 from perfsite.runtimes.onnxruntime.recipes import COPY, NEEDS, Recipe, write_lines
 
 _SCRIPT = '''\
@@ -54,11 +54,8 @@ class Mixture:
 
 
 class Workshop:
-    def __init__(self, model: Path, scratch: Path, wanted: Wanted, signature: Signature) -> None:
-        self.model, self.scratch, self.wanted = model, scratch, wanted
-        self._request = Request(
-            **vars(wanted), model=str(model), signature=signature, folder="", others=[]
-        )
+    def __init__(self, original: Target, scratch: Path, wanted: Wanted) -> None:
+        self.original, self.scratch, self.wanted = original, scratch, wanted
 
     @cached_property
     def shapes(self) -> dict[str, list[int]] | None:
@@ -85,7 +82,7 @@ class Workshop:
         steps = tuple(own for own in mixture.recipes if own.lines)
         path = self.scratch / f"{Mixture(steps, mixture.in_float).id or COPY.id}.onnx"
         if not path.exists():
-            source = self.keep(Mixture(steps[:-1])) if steps else self.model.absolute()
+            source = self.keep(Mixture(steps[:-1])) if steps else self.original.path.absolute()
             self._run(self._write(steps[-1:] or (COPY,), mixture.in_float), source, path)
         return path
 
@@ -139,7 +136,8 @@ class Workshop:
         return paths
 
     def _make_samples(self) -> Iterator[feeds.Feeds]:
-        return (feeds.make(self._request, at) for at in range(len(self.wanted.picked)))
+        request = self.original.make_request(self.wanted)
+        return (feeds.make(request, at) for at in range(len(self.wanted.picked)))
 
 
 def apply_settings(target: Target, mixture: Mixture) -> Target:
