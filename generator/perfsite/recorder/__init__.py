@@ -125,20 +125,11 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Values:
-    """An array on its way from a process. It is never written to a file."""
-
-    dtype: str
-    shape: list[int]
-    content: bytes
-
-
-@dataclass(frozen=True)
 class Answer:
     """The outputs for one sample."""
 
     key: str  # a digest of the inputs, which seeds the sketches and so is never stored
-    outputs: dict[str, Values]
+    outputs: dict[str, bytes]  # each in NumPy's format. None is ever written to a file
 
 
 @dataclass(frozen=True)

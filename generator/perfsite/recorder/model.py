@@ -3,9 +3,6 @@
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeAlias
-
-from numpy.typing import NDArray
 
 from perfsite.recorder import (
     Answer,
@@ -17,9 +14,8 @@ from perfsite.recorder import (
     results,
     sketch,
 )
+from perfsite.recorder.results import Tensors
 from perfsite.recorder.runner import Runner, brief
-
-Tensors: TypeAlias = dict[str, NDArray[Any]]
 
 
 class ModelRunner(Runner):
@@ -49,7 +45,7 @@ class ModelRunner(Runner):
             raise RecordError(f"It fails on the sample {files} ({brief(error)}).") from error
         if generation.is_language_model(self.request.signature.inputs):
             outputs = {name: own for name, own in outputs.items() if not generation.is_cache(name)}
-        return Answer(own.key, {name: results.pack(array) for name, array in outputs.items()})
+        return results.pack(own.key, outputs)
 
     def sketch_within(self, labels: dict[str, str], patch: str) -> dict[str, Summed]:
         """Sketches some floating-point tensors. Each has a label, which its counterpart shares."""

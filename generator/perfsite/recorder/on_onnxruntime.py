@@ -21,7 +21,8 @@ from perfsite.recorder import (
     results,
 )
 from perfsite.recorder.binding import Binding, to_array
-from perfsite.recorder.model import ModelRunner, Tensors
+from perfsite.recorder.model import ModelRunner
+from perfsite.recorder.results import Tensors
 from perfsite.recorder.runner import brief
 
 _LED_STEPS = 8  # of generation whose logits are kept; the second already reads the cache

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from perfsite.recorder import CUT_PROFILE, RecordError, Request, Used, bfloat16, sketch
-from perfsite.recorder.model import ModelRunner, Tensors
+from perfsite.recorder.model import ModelRunner
+from perfsite.recorder.results import Tensors
 from perfsite.recorder.runner import write_event
 
 # Importing OpenVINO would report that to its makers, if it found this package.

@@ -107,10 +107,7 @@ class FunctionRunner(Runner):
     def answer(self, sample: int) -> Answer:
         self.run(1)
         keywords = {name: np.array(value) for name, value in self.request.keywords.items()}
-        outputs = results.flatten("result", self._result)
-        return Answer(
-            sketch.digest(keywords), {name: results.pack(own) for name, own in outputs.items()}
-        )
+        return results.pack(sketch.digest(keywords), results.flatten("result", self._result))
 
     def read_device_bytes(self) -> int | None:
         torch = sys.modules.get("torch")

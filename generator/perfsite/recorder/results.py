@@ -2,24 +2,27 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from io import BytesIO
 from numbers import Number
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perfsite.recorder import Values
+from perfsite.recorder import Answer
 from perfsite.recorder.sketch import to_numbers
+
+Tensors: TypeAlias = dict[str, NDArray[Any]]
 
 _MOST_APART = 32  # arrays of one list or mapping; more are joined, as they are no outputs to name
 _DEEPEST = 8  # of containers, which may hold themselves
 
 
-def flatten(name: str, result: Any, depth: int = 0) -> dict[str, NDArray[Any]]:
+def flatten(name: str, result: Any, depth: int = 0) -> Tensors:
     """Names each array by its path, such as result.logits. Objects of other kinds are passed over."""
     if (array := _as_array(result)) is not None:
         return {name: to_numbers(array)}
-    found: dict[str, NDArray[Any]] = {}
+    found: Tensors = {}
     for step, item in _list_items(result) if depth < _DEEPEST else ():
         found |= flatten(name + step, item, depth + 1)
     if len(found) > _MOST_APART:
@@ -27,12 +30,16 @@ def flatten(name: str, result: Any, depth: int = 0) -> dict[str, NDArray[Any]]:
     return found
 
 
-def pack(array: NDArray[Any]) -> Values:
-    return Values(array.dtype.str, list(array.shape), array.tobytes())
+def pack(key: str, outputs: Tensors) -> Answer:
+    packed = {}
+    for name, array in outputs.items():
+        np.save(stream := BytesIO(), array)
+        packed[name] = stream.getvalue()
+    return Answer(key, packed)
 
 
-def unpack(values: Values) -> NDArray[Any]:
-    return np.frombuffer(values.content, values.dtype).reshape(values.shape)
+def unpack(answer: Answer) -> Tensors:
+    return {name: np.load(BytesIO(content)) for name, content in answer.outputs.items()}
 
 
 def _as_array(result: Any) -> NDArray[Any] | None:

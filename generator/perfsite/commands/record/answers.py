@@ -4,10 +4,10 @@ One sample's outputs are in memory at a time, besides the first's.
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 
 from perfsite.commands.record.process import Process
 from perfsite.recorder import Answer, results, sketch
+from perfsite.recorder.results import Tensors
 from perfsite.relate.compare.outputs import NOT_FINITE, divide
 from perfsite.schema.naming import pair_names
 from perfsite.schema.outputs import Difference, Exact, Sketch, Sketches, Tokens
-
-Tensors: TypeAlias = Mapping[str, NDArray[Any]]
 
 _FEWEST_VALUES = 64  # of an output that is sketched
 _VALUES_A_NUMBER = 4  # so that far too few numbers are kept to solve for an output
@@ -69,6 +68,7 @@ class _Tally:
 class OutputDistance:
     """One output of two targets, over the samples so far."""
 
+    name: str
     old: float = 0  # these three are sums of squares
     new: float = 0
     apart: float = 0
@@ -77,7 +77,7 @@ class OutputDistance:
     is_newly_infinite: bool = False
     is_reshaped: bool = False
 
-    def add(self, name: str, old: NDArray[Any], new: NDArray[Any]) -> None:
+    def add(self, old: NDArray[Any], new: NDArray[Any]) -> None:
         if old.shape != new.shape:
             self.is_reshaped = True
             return
@@ -86,21 +86,27 @@ class OutputDistance:
         self.old += float(one @ one)
         self.new += float(other @ other)
         self.apart += float(np.square(one - other).sum())
-        are_scores = old.ndim <= 2 or any(word in name.lower() for word in _SCORES)
+        are_scores = old.ndim <= 2 or any(word in self.name.lower() for word in _SCORES)
         if are_scores and old.dtype.kind == "f" and old.ndim and old.shape[-1] > 1:
             alike = np.asarray(old.argmax(axis=-1) == new.argmax(axis=-1))
             self.rows, self.rows_alike = self.rows + alike.size, self.rows_alike + int(alike.sum())
 
-    def finish(self, name: str) -> Difference:
+    def finish(self) -> Difference:
         if self.is_reshaped or self.is_newly_infinite:
-            return Difference(name=name, fault=NOT_FINITE if self.is_newly_infinite else None)
+            return Difference(name=self.name, fault=NOT_FINITE if self.is_newly_infinite else None)
         lengths = self.old**0.5 * self.new**0.5
         return Difference(
-            name=name,
+            name=self.name,
             error=_round(divide(self.apart**0.5, self.old**0.5)),
             cosine=round((self.old + self.new - self.apart) / 2 / lengths, 6) if lengths else None,
             top_class=round(self.rows_alike / self.rows, 4) if self.rows else None,
         )
+
+
+def add_distances(known: dict[str, OutputDistance], old: Tensors, new: Tensors) -> None:
+    """Adds one sample, for each output that has a counterpart."""
+    for name, other in pair_names(list(old), list(new)).items():
+        known.setdefault(name, OutputDistance(name)).add(old[name], new[other])
 
 
 class Collector:
@@ -115,17 +121,17 @@ class Collector:
         """The inputs seed the sums, so that whoever lacks them does not even know what was added up."""
         self.keys.append(answer.key)
         seed = int(_hash("seed", str(len(self.keys)), answer.key), 16)
-        outputs = {name: results.unpack(values) for name, values in answer.outputs.items()}
+        outputs = results.unpack(answer)
         for name, array in outputs.items():
             self._tallies.setdefault(name, _Tally(array)).add(array, seed)
         return outputs
 
     def repeat(self, running: Process) -> None:
         """Runs the first sample again, to see whether it differs from itself."""
-        for name, values in running.answer(0).outputs.items():
+        for name, array in results.unpack(running.answer(0)).items():
             if tally := self._tallies.get(name):
-                (distance := OutputDistance()).add(name, tally.first, results.unpack(values))
-                error = distance.finish(name).error
+                (distance := OutputDistance(name)).add(tally.first, array)
+                error = distance.finish().error
                 tally.own_error = max(tally.own_error, 1 if error is None else error)
 
     def finish(self, function: str, is_made_up: bool) -> Sketches:
@@ -148,16 +154,13 @@ def collect(running: Sequence[Process], sides: Sequence[Collector], generates: b
     for sample in range(running[0].describe().samples):
         outputs = [side.add(own.answer(sample)) for own, side in zip(running, sides, strict=True)]
         for (old, new), known in distances.items():
-            for name, other in pair_names(list(outputs[old]), list(outputs[new])).items():
-                known.setdefault(name, OutputDistance()).add(
-                    name, outputs[old][name], outputs[new][other]
-                )
+            add_distances(known, outputs[old], outputs[new])
         for own, texts in zip(running, tokens, strict=True) if generates and pairs else ():
             texts.append(own.list_tokens(sample))
     for (old, new), known in distances.items():
         if sides[old].keys == sides[new].keys:
             sides[new].exact[sides[old].id] = Exact(
-                differences=[own.finish(name) for name, own in known.items()],
+                differences=[own.finish() for own in known.values()],
                 tokens=_compare_tokens(tokens[old], tokens[new]) if generates else None,
             )
     for own, side in zip(running, sides, strict=True):

@@ -5,11 +5,10 @@ import time
 from statistics import median
 
 from perfsite.commands.record import Target, Wanted, graphs, process
-from perfsite.commands.record.answers import OutputDistance, Tensors
+from perfsite.commands.record.answers import OutputDistance, add_distances
 from perfsite.commands.record.process import Process
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.recorder import results
-from perfsite.schema.naming import pair_names
 from perfsite.schema.outputs import Difference
 from perfsite.schema.tuning import Trial
 
@@ -22,7 +21,7 @@ class Bench:
         self.wanted, self.loaded = wanted, running.describe()
         self._original, self._running = original, running
         self._spent = running.measure_costs()
-        self._answers = [_unpack(running, at) for at in range(len(wanted.picked))]
+        self._answers = [results.unpack(running.answer(at)) for at in range(len(wanted.picked))]
 
     def measure_original(self, trial: Trial) -> None:
         """Its error is how far it differs from itself."""
@@ -51,34 +50,24 @@ class Bench:
     def _take_turns(self, running: Process, threads: int | None) -> float:
         """Gives its time over the original's. On one thread, CPU time leaves out waits for a core."""
         by_cpu = self.loaded.on_cpu and threads == self.wanted.threads == 1
-        sides, ratios, end = (
-            (self._running, running),
-            list[float](),
-            time.monotonic() + _TURNS_SECONDS,
-        )
+        ratios, end = list[float](), time.monotonic() + _TURNS_SECONDS
         while len(ratios) < _FEWEST_TURNS or time.monotonic() < end:
-            runs = {at: sides[at].run(_RUNS_A_TURN) for at in random.sample(range(2), 2)}
-            old, new = (
-                (by_cpu and min(runs[at].cpu_us)) or min(runs[at].wall_us) for at in range(2)
-            )
-            ratios.append(new / old)
+            times = {}
+            for side in random.sample([self._running, running], 2):
+                runs = side.run(_RUNS_A_TURN)
+                times[side] = (by_cpu and min(runs.cpu_us)) or min(runs.wall_us)
+            ratios.append(times[running] / times[self._running])
         return median(ratios)
 
     def _compare(self, running: Process) -> Difference:
         """Gives the worst output, and raises if one is broken."""
-        distances = {name: OutputDistance() for name in self._answers[0]}
+        distances = {name: OutputDistance(name) for name in self._answers[0]}
         for at, old in enumerate(self._answers):
-            new = _unpack(running, at)
-            for name, other in pair_names(list(old), list(new)).items():
-                distances.setdefault(name, OutputDistance()).add(name, old[name], new[other])
+            add_distances(distances, old, new := results.unpack(running.answer(at)))
             if len(new) < len(old):
                 raise PerfsiteError("An output is gone.")
-        found = [own.finish(name) for name, own in distances.items()]
+        found = [own.finish() for own in distances.values()]
         for own in found:
             if own.error is None:
                 raise PerfsiteError(f"The output {own.name} {own.fault or 'has another shape'}.")
         return max(found, key=lambda own: own.error or 0)
-
-
-def _unpack(running: Process, sample: int) -> Tensors:
-    return {name: results.unpack(values) for name, values in running.answer(sample).outputs.items()}
