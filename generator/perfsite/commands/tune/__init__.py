@@ -1,7 +1,6 @@
 """perfsite tune: tries the advice on a model, and hands back the fastest that is still right."""
 
 import hashlib
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -69,9 +68,8 @@ def run(model: Path, folder: Path, max_error: float, seconds: float, options: Op
         finally:
             if found.trials and (found.is_complete or files or not (earlier and earlier.best)):
                 found.mark_front()
-                out.stage(
-                    [*files, (TUNING, msgspec.json.format(msgspec.json.encode(found)) + b"\n")]
-                )
+                document = msgspec.json.format(msgspec.json.encode(found)) + b"\n"
+                out.stage([*files, (TUNING, document)])
                 out.check(inputs, options.force)
                 out.commit()
     return found
@@ -108,15 +106,10 @@ def _salvage(
     found.best = None
     if not (earlier and earlier.is_complete and earlier.key == found.key):
         return found, []
-    earlier.trials, earlier.sensitivities, earlier.errors = (
-        found.trials,
-        found.sensitivities,
-        found.errors,
-    )
-    return earlier, list(_read_own_files(folder))
-
-
-def _read_own_files(folder: Path) -> Iterator[tuple[str, bytes]]:
-    for name, digests in _list_earlier(folder).items():
-        if name != TUNING and ownership.hash_file(folder / name) in digests:
-            yield name, (folder / name).read_bytes()
+    earlier.trials, earlier.errors = found.trials, found.errors
+    earlier.sensitivities = found.sensitivities
+    return earlier, [
+        (name, (folder / name).read_bytes())
+        for name, digests in _list_earlier(folder).items()
+        if name != TUNING and ownership.hash_file(folder / name) in digests
+    ]

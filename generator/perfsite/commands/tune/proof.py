@@ -33,9 +33,7 @@ def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
         mixture = search.recall(trial)
         try:
             with search.workshop.make(mixture) as target:
-                found.best = _record(
-                    search, trial, {ORIGINAL: original, "best": target}, wanted, place
-                )
+                found.best = _record(search, trial, target, wanted, place)
                 content = target.path.read_bytes()
         except PerfsiteError as error:
             found.remarks.append(f"{trial.title}: {search.tell_failure(error)}")
@@ -53,10 +51,9 @@ def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
     return [own for own in _read(place) if own[0].startswith(f"{ORIGINAL}/")]
 
 
-def _record(
-    search: Search, trial: Trial, targets: dict[str, Target], wanted: Wanted, place: Path
-) -> Best:
+def _record(search: Search, trial: Trial, target: Target, wanted: Wanted, place: Path) -> Best:
     """Raises if it is not really faster, or not within the limit."""
+    targets = {ORIGINAL: search.workshop.original, "best": target}
     seconds = min(_SECONDS, search.count_left() / 2)
     [(old, new)] = record.record_in_turns(targets, place, wanted, seconds, search.progress).values()
     differences = new.outputs.exact[old.outputs.id].differences

@@ -11,11 +11,10 @@ from functools import partial
 
 import psutil
 
-from perfsite.commands.record import Target
 from perfsite.commands.tune import sensitivity
 from perfsite.commands.tune.bench import Bench
 from perfsite.commands.tune.sensitivity import Weighted
-from perfsite.commands.tune.workshop import Mixture, Workshop, apply_settings
+from perfsite.commands.tune.workshop import Mixture, Workshop
 from perfsite.files.folders import strip_label
 from perfsite.pipeline.options import Progress
 from perfsite.pipeline.outcome import PerfsiteError
@@ -52,17 +51,15 @@ class Search:
         for recipe in self._list_exact():
             if self._may_try(base.add(recipe), _EXACT) and self._helps(base.add(recipe), base):
                 base = base.add(recipe)
+        ready = base.add(recipes.PREPARE)
         try:
-            nodes = sensitivity.list_weighted(
-                self.workshop.keep(ready := base.add(recipes.PREPARE))
-            )
+            nodes = sensitivity.list_weighted(self.workshop.keep(ready))
         except PerfsiteError:
             self._try(ready)  # for its row, with the reason
             return
-        families = [self._try_family(family, ready, base) for family in self._list_families(nodes)]
-        for useful in sorted(
-            filter(None, families), key=lambda own: self._find_time(ready.add(own[0]))
-        ):
+        tried = [self._try_family(family, ready, base) for family in self._list_families(nodes)]
+        gaining = [own for own in tried if own]
+        for useful in sorted(gaining, key=lambda own: self._find_time(ready.add(own[0]))):
             self._mix(useful, ready, [own for own in nodes if own.op in useful[0].ops])
 
     def recall(self, trial: Trial) -> Mixture:
@@ -75,15 +72,13 @@ class Search:
 
     def tell_failure(self, error: PerfsiteError) -> str:
         """Its message, with no folder in it."""
-        return strip_label(
-            re.sub(rf"{re.escape(str(self.workshop.scratch))}\S*?(: |\s|$)", "", str(error))
-        )[:300]
+        in_scratch = rf"{re.escape(str(self.workshop.scratch))}\S*?(: |\s|$)"
+        return strip_label(re.sub(in_scratch, "", str(error)))[:300]
 
     def _measure_original(self) -> None:
         if not self.found.trials:
-            self._bench.measure_original(
-                first := Trial(id=ORIGINAL, recipes=[], title="The original")
-            )
+            first = Trial(id=ORIGINAL, recipes=[], title="The original")
+            self._bench.measure_original(first)
             self.found.trials.append(first)
         if (error := self.found.trials[0].error or 0) > ROUNDING["fp32"]:
             self.found.remarks.append(
@@ -134,9 +129,7 @@ class Search:
 
         def narrow(recipe: Recipe, blocks: Sequence[Sensitivity]) -> Mixture:
             chosen = {name for block in blocks for name in block.nodes}
-            return _leave_in_float(
-                ready.add(recipe), [own for own in nodes if own.name not in chosen]
-            )
+            return ready.add(recipe, [own.name for own in nodes if own.name not in chosen])
 
         def measure(recipe: Recipe, blocks: Sequence[Sensitivity]) -> float:
             error = self._measure_error(narrow(recipe, blocks))
@@ -167,7 +160,7 @@ class Search:
         saved_us, workers = self._measure_savings(ready, recipe, nodes), self._count_workers()
 
         def weigh(block: Sequence[Weighted]) -> Sensitivity:
-            mixture = _leave_in_float(ready.add(recipe), [own for own in nodes if own not in block])
+            mixture = ready.add(recipe, [own.name for own in nodes if own not in block])
             return sensitivity.describe(recipe.id, block, saved_us, self._measure_error(mixture))
 
         with ThreadPoolExecutor(workers) as pool:
@@ -176,18 +169,12 @@ class Search:
             affordable = int(workers * self.count_left(_NODES) / (time.monotonic() - start))
             count = len(nodes) if affordable >= len(nodes) - workers else max(2, affordable // 2)
             blocks = list(pool.map(weigh, sensitivity.split(nodes, count)))
-            while self.count_left(_NODES) > 0 and (
-                coarse := [own for own in blocks if own.nodes[1:]]
-            ):
-                worst = sorted(
-                    coarse, key=lambda own: -(math.inf if own.error is None else own.error)
-                )
+            while self.count_left(_NODES) > 0 and any(own.nodes[1:] for own in blocks):
                 halves = []
-                for block in worst[: max(1, workers // 2)]:
+                for block in sensitivity.list_coarse(blocks)[: max(1, workers // 2)]:
                     blocks.remove(block)
-                    halves += sensitivity.split(
-                        [own for own in nodes if own.name in block.nodes], 2
-                    )
+                    held = [own for own in nodes if own.name in block.nodes]
+                    halves += sensitivity.split(held, 2)
                 blocks += pool.map(weigh, halves)
         self.found.sensitivities += blocks
         return blocks
@@ -198,8 +185,8 @@ class Search:
         """A profile has its own overhead, so they are scaled to what narrowing all nodes gained."""
         self._report("Timing each node")
         whole, found = ready.add(recipe), dict[str, float]()
-        wide = apply_settings(Target(self.workshop.keep(ready)), ready)
-        with suppress(PerfsiteError), self.workshop.make(whole) as narrow:
+        make = self.workshop.make
+        with suppress(PerfsiteError), make(ready) as wide, make(whole) as narrow:
             place = self.workshop.scratch / f"profiles-{recipe.id}"
             found = sensitivity.measure_savings((wide, narrow), nodes, self._bench.wanted, place)
         if sum(found.values()) <= 0:
@@ -211,9 +198,8 @@ class Search:
         return {name: us * gain_us / sum(found.values()) for name, us in found.items()}
 
     def _count_workers(self) -> int:
-        fitting = psutil.virtual_memory().available // (
-            _COPIES_IN_MEMORY * (self.found.trials[0].file_bytes or 1)
-        )
+        each_bytes = _COPIES_IN_MEMORY * (self.found.trials[0].file_bytes or 1)
+        fitting = psutil.virtual_memory().available // each_bytes
         cores = (os.cpu_count() or 1) if self._bench.loaded.on_cpu else 1
         return int(max(1, min(fitting, cores, _MOST_AT_ONCE)))
 
@@ -232,18 +218,13 @@ class Search:
         return is_known or self.count_left(share) > self._trial_seconds / 2
 
     def _helps(self, mixture: Mixture, base: Mixture) -> bool:
-        trial = self._try(mixture)
-        is_right = (trial.error or 0) <= max(
-            ROUNDING["fp32"], 2 * (self.found.trials[0].error or 0)
-        )
-        return is_right and (trial.latency_us or math.inf) < (1 - LEAST_GAIN) * self._find_time(
-            base
-        )
+        rounding = max(ROUNDING["fp32"], 2 * (self.found.trials[0].error or 0))
+        is_right = (self._try(mixture).error or 0) <= rounding
+        return is_right and self._find_time(mixture) < (1 - LEAST_GAIN) * self._find_time(base)
 
     def _find_time(self, mixture: Mixture) -> float:
-        return (
-            self._try(mixture) if mixture.recipes else self.found.trials[0]
-        ).latency_us or math.inf
+        trial = self._try(mixture) if mixture.recipes else self.found.trials[0]
+        return trial.latency_us or math.inf
 
     def _try(self, mixture: Mixture) -> Trial:
         """Gives a mixture's trial, and takes it if there is none yet."""
@@ -270,13 +251,8 @@ class Search:
         return trial
 
     def _report(self, stage: str) -> None:
-        self.progress(
-            f"{stage}, seconds", int(self.seconds - self.count_left()), round(self.seconds)
-        )
-
-
-def _leave_in_float(mixture: Mixture, nodes: Sequence[Weighted]) -> Mixture:
-    return Mixture(mixture.recipes, tuple(own.name for own in nodes))
+        passed = int(self.seconds - self.count_left())
+        self.progress(f"{stage}, seconds", passed, round(self.seconds))
 
 
 def _take_share(ranked: Sequence[Sensitivity], share: float) -> list[Sensitivity]:

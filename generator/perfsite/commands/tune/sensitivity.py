@@ -80,6 +80,12 @@ def split(nodes: Sequence[Weighted], count: int) -> list[list[Weighted]]:
     return [[ordered[at] for at in own] for own in places]
 
 
+def list_coarse(blocks: Sequence[Sensitivity]) -> list[Sensitivity]:
+    """Those of several nodes, the worst first."""
+    coarse = [own for own in blocks if own.nodes[1:]]
+    return sorted(coarse, key=lambda own: -(math.inf if own.error is None else own.error))
+
+
 def describe(
     recipe: str, block: Sequence[Weighted], saved_us: Mapping[str, float], error: float | None
 ) -> Sensitivity:

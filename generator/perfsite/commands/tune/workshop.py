@@ -3,7 +3,7 @@
 import hashlib
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,8 +49,8 @@ class Mixture:
         mark = hashlib.sha256(repr(sorted(self.in_float)).encode()).hexdigest()[:8]
         return f"{name}-{mark}" if self.in_float else name
 
-    def add(self, *recipes: Recipe) -> "Mixture":
-        return Mixture((*self.recipes, *recipes))
+    def add(self, recipe: Recipe, in_float: Iterable[str] = ()) -> "Mixture":
+        return Mixture((*self.recipes, recipe), tuple(in_float))
 
 
 class Workshop:
@@ -68,14 +68,19 @@ class Workshop:
 
     @contextmanager
     def make(self, mixture: Mixture) -> Iterator[Target]:
-        """Gives its model with its settings. The file lasts for the block."""
-        steps = Mixture(tuple(own for own in mixture.recipes if own.lines), mixture.in_float)
-        path = self.keep(steps)
+        """Gives its model with its settings. A narrowed one's file lasts for the block."""
+        target = Target(self.keep(mixture))
+        for own in mixture.recipes:
+            target = replace(
+                target,
+                threads=own.threads or target.threads,
+                optimization=own.optimization or target.optimization,
+            )
         try:
-            yield apply_settings(Target(path), mixture)
+            yield target
         finally:
-            if steps.recipes and steps.recipes[-1].ops:
-                path.unlink(missing_ok=True)
+            if any(own.ops for own in mixture.recipes):
+                target.path.unlink(missing_ok=True)
 
     def keep(self, mixture: Mixture) -> Path:
         """Makes a model for as long as the search goes on, from that of all its steps but the last."""
@@ -83,7 +88,7 @@ class Workshop:
         path = self.scratch / f"{Mixture(steps, mixture.in_float).id or COPY.id}.onnx"
         if not path.exists():
             source = self.keep(Mixture(steps[:-1])) if steps else self.original.path.absolute()
-            self._run(self._write(steps[-1:] or (COPY,), mixture.in_float), source, path)
+            self._run(steps[-1] if steps else COPY, mixture.in_float, source, path)
         return path
 
     def write_script(self, mixture: Mixture) -> str:
@@ -108,23 +113,18 @@ class Workshop:
             lines="\n".join(f"    {line}".rstrip() for line in lines.splitlines()),
         )
 
-    def _run(self, script: str, source: Path, target: Path) -> None:
+    def _run(self, recipe: Recipe, in_float: tuple[str, ...], source: Path, target: Path) -> None:
         command: list[str | Path] = [sys.executable, "-P", "-", source, target]
-        command += self._sample_files if "samples" in script.partition("with tempfile")[2] else []
+        command += self._sample_files if "samples" in recipe.lines else []
+        script, seconds = self._write((recipe,), in_float).encode(), self.wanted.timeout
         try:
-            done = subprocess.run(
-                command, input=script, text=True, errors="replace", capture_output=True, check=False,
-                timeout=self.wanted.timeout,
-            )  # fmt: skip
+            subprocess.run(command, input=script, capture_output=True, check=True, timeout=seconds)
+            return
         except subprocess.TimeoutExpired:
-            cause = f"it took more than {self.wanted.timeout:g} s"
-        else:
-            if not done.returncode:
-                return
-            cause = (
-                "".join(done.stderr.strip().splitlines()[-1:])
-                or f"it died with status {done.returncode}"
-            )
+            cause = f"it took more than {seconds:g} s"
+        except subprocess.CalledProcessError as error:
+            said = error.stderr.decode(errors="replace").strip().splitlines()
+            cause = said[-1] if said else f"it died with status {error.returncode}"
         target.unlink(missing_ok=True)
         raise PerfsiteError(f"ONNX Runtime's tool failed: {cause}")
 
@@ -138,13 +138,3 @@ class Workshop:
     def _make_samples(self) -> Iterator[feeds.Feeds]:
         request = self.original.make_request(self.wanted)
         return (feeds.make(request, at) for at in range(len(self.wanted.picked)))
-
-
-def apply_settings(target: Target, mixture: Mixture) -> Target:
-    for own in mixture.recipes:
-        target = replace(
-            target,
-            threads=own.threads or target.threads,
-            optimization=own.optimization or target.optimization,
-        )
-    return target
