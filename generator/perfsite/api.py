@@ -1,7 +1,7 @@
 """The commands as functions. They print nothing, and raise PerfsiteError where a command exits 2."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import Field, replace
+from dataclasses import replace
 from inspect import Parameter, signature
 from os import PathLike, fspath
 from pathlib import Path
@@ -19,17 +19,12 @@ StrPath: TypeAlias = str | PathLike[str]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _list_keywords(command: str) -> list[Field[Any]]:
-    offered = list_offered(command)
-    return [own for own in offered if command not in own.metadata["flag"].not_in_python.split()]
-
-
 def _show_keywords(function: F) -> F:
     """Puts a command's options in its function's signature, for help() and editors."""
     plain = signature(function)
     keywords = (
         Parameter(own.name, Parameter.KEYWORD_ONLY, default=own.default, annotation=own.type)
-        for own in _list_keywords(function.__name__)
+        for own in list_offered(function.__name__, "python")
     )
     parameters = [*list(plain.parameters.values())[:-1], *keywords]
     function.__dict__["__signature__"] = plain.replace(parameters=parameters)
@@ -92,7 +87,7 @@ def table(path: StrPath, name: str) -> "DataFrame":
 
 
 def _choose(command: str, given: dict[str, Any]) -> Options:
-    types = {own.name: own.type for own in _list_keywords(command)}
+    types = {own.name: own.type for own in list_offered(command, "python")}
     for name, value in given.items():
         if name not in types:
             raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")

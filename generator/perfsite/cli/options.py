@@ -18,7 +18,7 @@ def make_command(name: str, function: Callable[..., None]) -> Callable[..., None
 
     The function is given those options as `chosen`.
     """
-    offered = list_offered(name)
+    offered = list_offered(name, "cli")
 
     def run(**flags: Any) -> None:
         values = {option.name: flags.pop(option.name) for option in offered}

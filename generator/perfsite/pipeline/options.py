@@ -20,11 +20,12 @@ _LABEL = re.compile(r"([A-Za-z_][A-Za-z0-9_.-]*)=(.+)", re.DOTALL)
 class Flag:
     """How an option is offered. Its flag is the field's name, with no- before one that is on."""
 
-    commands: str  # those that take it, between spaces
+    commands: (
+        str  # those that take it, between spaces; with cli: before one whose function does not
+    )
     help: str
     metavar: str | None = None
     short: str | None = None
-    not_in_python: str = ""  # the commands whose function lacks it
     least: float = -math.inf
     most: float = math.inf
 
@@ -34,7 +35,7 @@ def _offer(default: object, *flag: Any, **more: Any) -> Any:
 
 
 _ALL, _READING = "build analyze render compare", "build analyze compare correlate"
-_WRITING, _GATED, _SITES = "build analyze render", "build render compare", "build render"
+_WRITING, _GATED, _SITES = "build analyze render", "build render cli:compare", "build render"
 _RUNNING = "record tune"
 _DAY_SECONDS = 86_400
 
@@ -49,7 +50,7 @@ class Options:
         least=0,
     )
     strict: bool = _offer(
-        False, _ALL, "Exit 1 if any input is partial or failed.", not_in_python="compare"
+        False, f"{_WRITING} cli:compare", "Exit 1 if any input is partial or failed."
     )
     jobs: int | None = _offer(
         None, _ALL, "Worker processes. Default: all cores on large work.", "N", "-j", least=1
@@ -72,32 +73,21 @@ class Options:
         None, "build analyze", "A label for all of this job's recordings; repeatable.", "NAME=VALUE"
     )
     fail_on_regression: bool = _offer(
-        False,
-        _GATED,
-        "Exit 1 if a verdict is regressed, or outputs are broken.",
-        not_in_python="compare",
+        False, _GATED, "Exit 1 if a verdict is regressed, or outputs are broken."
     )
     fail_on_missing: bool = _offer(
-        False, _GATED, "Exit 1 if a recording of the baseline is absent.", not_in_python="compare"
+        False, _GATED, "Exit 1 if a recording of the baseline is absent."
     )
     max_slowdown: float | None = _offer(
-        None, _GATED, "Exit 1 if a median latency rose by more.", "PERCENT", not_in_python="compare"
+        None, _GATED, "Exit 1 if a median latency rose by more.", "PERCENT"
     )
-    max_error: float | None = _offer(
-        None, _GATED, "Exit 1 if outputs differ by more.", "PERCENT", not_in_python="compare"
-    )
+    max_error: float | None = _offer(None, _GATED, "Exit 1 if outputs differ by more.", "PERCENT")
     max_memory_growth: float | None = _offer(
-        None, _GATED, "Exit 1 if a peak of memory rose by more.", "PERCENT", not_in_python="compare"
+        None, _GATED, "Exit 1 if a peak of memory rose by more.", "PERCENT"
     )
-    allow_unchecked: bool = _offer(
-        False, _GATED, "Only warn of what a gate could not compare.", not_in_python="compare"
-    )
+    allow_unchecked: bool = _offer(False, _GATED, "Only warn of what a gate could not compare.")
     summary: Path | None = _offer(
-        None,
-        _SITES,
-        "Also write the gates and comparisons as Markdown.",
-        "FILE",
-        not_in_python=_ALL,
+        None, "cli:build cli:render", "Also write the gates and comparisons as Markdown.", "FILE"
     )
     history: Path | None = _offer(
         None, _SITES, "Read the earlier builds from this folder, and add this one.", "DIR"
@@ -220,7 +210,8 @@ def _check_range(option: Field[Any], value: object) -> None:
         raise PerfsiteError(f"{name} must be {flag.least} {upwards}.")
 
 
-def list_offered(command: str) -> list[Field[Any]]:
+def list_offered(command: str, interface: Literal["cli", "python"]) -> list[Field[Any]]:
     """The options that a command takes. Each has a `Flag` in its metadata."""
+    names = {command, f"{interface}:{command}"}
     flagged = (option for option in fields(Options) if option.metadata)
-    return [option for option in flagged if command in option.metadata["flag"].commands.split()]
+    return [own for own in flagged if names.intersection(own.metadata["flag"].commands.split())]
