@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -28,10 +27,10 @@ def run(
     from perfsite.commands import record
 
     clean_up_when_ended()
-    with terminal.progress() as progress:
-        account = record.run(targets, output, replace(chosen, progress=progress))
+    with terminal.showing_progress(chosen) as options:
+        account = record.run(targets, output, options)
     terminal.say("note", *account.remarks)
-    terminal.say("warning", *filter(None, [account.warning]))
+    terminal.say("warning", account.warning)
     for line in account.figures:
         terminal.tell(line)
     terminal.answer(account.written)

@@ -2,7 +2,6 @@
 
 import webbrowser
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,12 +56,12 @@ def render(
     _run("render", data, output, chosen, open_site)
 
 
-def _run(command: str, paths: list[Path], output: Path, options: Options, open_site: bool) -> None:
+def _run(command: str, paths: list[Path], output: Path, chosen: Options, open_site: bool) -> None:
     """Runs one of the three, and says what came of it."""
     from perfsite.commands.sites import COMMANDS
 
-    with terminal.progress() as show:
-        result = COMMANDS[command](paths, output, replace(options, progress=show))
+    with terminal.showing_progress(chosen) as options:
+        result = COMMANDS[command](paths, output, options)
     terminal.account(result.inputs)
     terminal.say("warning", *result.remarks)
     made = (

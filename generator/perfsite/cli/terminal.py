@@ -8,10 +8,11 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import typer
 
-from perfsite.pipeline.options import Progress
+from perfsite.pipeline.options import Options
 from perfsite.pipeline.outcome import PerfsiteError
 from perfsite.schema import Input
 from perfsite.schema.common import group_by
@@ -55,9 +56,9 @@ def tell(text: str) -> None:
     typer.echo(plain(text), err=True)
 
 
-def say(label: str, *texts: str) -> None:
-    """Prints each message on a line, after their kind, such as error."""
-    for text in texts:
+def say(label: str, *texts: str | None) -> None:
+    """Prints each message that there is on a line, after their kind, such as error."""
+    for text in filter(None, texts):
         typer.echo(f"{typer.style(f'{label}:', fg=_COLORS.get(label))} {plain(text)}", err=True)
 
 
@@ -114,8 +115,8 @@ def account(inputs: Sequence[Input]) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
-    """A live bar on a terminal. In a log, a line as each stage starts and every few seconds."""
+def showing_progress(options: Options) -> Iterator[Options]:
+    """Has them show a live bar on a terminal, and in a log a line each stage and every few seconds."""
     if not sys.stderr.isatty():
         last = time.monotonic()
 
@@ -125,7 +126,7 @@ def progress() -> Iterator[Progress]:
                 tell(f"{stage} {done:,}/{total:,}")
                 last = time.monotonic()
 
-        yield log
+        yield replace(options, progress=log)
         return
     from rich import progress as bars
     from rich.console import Console
@@ -145,4 +146,4 @@ def progress() -> Iterator[Progress]:
                 bar.reset(task)
             bar.update(task, description=stage, completed=done, total=total)
 
-        yield show
+        yield replace(options, progress=show)

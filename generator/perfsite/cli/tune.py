@@ -1,6 +1,5 @@
 """perfsite tune"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -31,16 +30,11 @@ def run(
     if not max_error + time_budget > 0:
         raise BadParameter("--max-error and --time-budget must be numbers.")
     record.clean_up_when_ended()
-    with terminal.progress() as progress:
-        found = tune.run(
-            model, output, max_error / 100, time_budget, replace(chosen, progress=progress)
-        )
-    terminal.say(
-        "note",
-        *(f"{own.title}: {own.failure}" for own in found.trials if own.failure),
-        *found.remarks,
-    )
-    terminal.say("warning", *filter(None, [found.doubt]))
+    with terminal.showing_progress(chosen) as options:
+        found = tune.run(model, output, max_error / 100, time_budget, options)
+    failures = (f"{own.title}: {own.failure}" for own in found.trials if own.failure)
+    terminal.say("note", *failures, *found.remarks)
+    terminal.say("warning", found.doubt)
     terminal.answer(found.headline)
     if front := [own for own in found.trials[1:] if own.on_front]:
         terminal.answer("Latency   Error  Cosine  Taken by          Trial")
