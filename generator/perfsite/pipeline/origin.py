@@ -24,11 +24,11 @@ _GIT_SECONDS = 10
 
 def identify(options: Options) -> Build:
     """The build with no benchmarks yet. Its date is null if only the clock could give one."""
-    commit = options.commit or _read_variable("GITHUB_SHA", "CI_COMMIT_SHA")
+    commit = options.commit or os.getenv("GITHUB_SHA") or os.getenv("CI_COMMIT_SHA")
     shown = _ask_git("show", "-s", "--format=%H %cI", "--end-of-options", commit or "HEAD").split()
     resolved, committed = shown if len(shown) == 2 else (None, None)
     commit = commit or resolved
-    identity = options.build_id or _read_variable("GITHUB_RUN_ID", "CI_PIPELINE_ID")
+    identity = options.build_id or os.getenv("GITHUB_RUN_ID") or os.getenv("CI_PIPELINE_ID")
     return Build(
         format=BUILD_FORMAT,
         id=naming.printable(identity or (commit or "")[:12] or options.date or tell_time()),
@@ -112,10 +112,6 @@ def _clean(address: str) -> str:
     parts = urlsplit(address)
     path = parts.path.rstrip("/").removesuffix(".git")
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-
-
-def _read_variable(*names: str) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
 
 
 def _ask_git(*arguments: str) -> str:

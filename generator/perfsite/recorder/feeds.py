@@ -85,7 +85,8 @@ def pick_samples(wanted: Wanted) -> list[list[tuple[str, Path]]]:
 
 def list_samples(options: Sequence[str]) -> list[list[tuple[str, Path]]]:
     """The input's name and the file of each --input, for each sample. A folder has a file for each."""
-    given = list(map(split_option, options))
+    parts = (("", "", text) if Path(text).exists() else text.rpartition("=") for text in options)
+    given = [(name, Path(file)) for name, _, file in parts]  # a name may be empty
     folders = [(name, _list_folder(path)) for name, path in given if path.is_dir()]
     if len({len(files) for _, files in folders}) > 1:
         raise RecordError("--input: the folders hold different numbers of samples.")
@@ -101,20 +102,11 @@ def _list_folder(folder: Path) -> list[Path]:
     raise RecordError(f"--input {folder}: it holds no .npz or .npy file. Give one for each sample.")
 
 
-def split_option(text: str) -> tuple[str, Path]:
-    """The input's name, which may be empty, and the file of an --input."""
-    name, _, file = ("", "", text) if Path(text).exists() else text.rpartition("=")
-    return name, Path(file)
-
-
 def _load(name: str, file: Path, names: list[str]) -> Iterator[tuple[str, NDArray[Any]]]:
     try:
         content = np.load(file, allow_pickle=False)
-        found = (
-            dict(content)
-            if hasattr(content, "files")
-            else {name or (names[0] if len(names) == 1 else file.stem): content}
-        )
+        name = name or (names[0] if len(names) == 1 else file.stem)
+        found = dict(content) if hasattr(content, "files") else {name: content}
     except (OSError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or "it is no .npy or .npz file of plain arrays"
         raise RecordError(f"--input {file}: {cause}.") from error

@@ -40,9 +40,8 @@ def of_turns(
 ) -> Account:
     every, figures = [side for sides in points.values() for side in sides], []
     for point, sides in points.items():
-        for name, line in zip(
-            list(targets)[1:], _describe_changes(sides, list(targets.values())), strict=True
-        ):
+        lines = _describe_changes(sides, list(targets.values()))
+        for name, line in zip(list(targets)[1:], lines, strict=True):
             lead = ", ".join(filter(None, (name if sides[2:] else "", point)))
             figures.append(f"{lead}: {line}" if lead else line)
     warning = caveats.describe_contention(*(side.turns.waited for side in every if side.turns))

@@ -40,22 +40,18 @@ class _Traced:
 def measure(baseline: Target, candidate: Target, wanted: Wanted) -> list[NodeError]:
     """Gives the error of each of the candidate's nodes that has a counterpart, on the first sample."""
     old, new = _Traced.read(baseline), _Traced.read(candidate)
-    ends = [
-        _list_ends(side.doc, regions)
-        for side, regions in zip((old, new), counterparts.regions(old.doc, new.doc), strict=True)
-    ]
-    shared = [label for label in ends[1] if label in ends[0]]
-    before = _sketch(old, {label: ends[0][label] for label in shared}, wanted, candidate)
-    after = _sketch(new, {label: ends[1][label] for label in shared}, wanted, baseline)
-    errors = {
-        ends[1][label]: (_estimate(before[label], own), old.doc.nodes[ends[0][label]])
-        for label, own in after.items()
-        if label in before and before[label].count == own.count
-    }
-    carried = _carry(new.doc, {at: error for at, (error, _) in errors.items()})
+    old_ends, new_ends = map(_list_ends, (old.doc, new.doc), counterparts.regions(old.doc, new.doc))
+    shared = [label for label in new_ends if label in old_ends]
+    before = _sketch(old, {label: old_ends[label] for label in shared}, wanted, candidate)
+    after = _sketch(new, {label: new_ends[label] for label in shared}, wanted, baseline)
+    errors, twins = {}, {}
+    for label, own in after.items():
+        if label in before and before[label].count == own.count:
+            errors[new_ends[label]] = _estimate(before[label], own)
+            twins[new_ends[label]] = old.doc.nodes[old_ends[label]]
+    carried = _carry(new.doc, errors)
     return [
-        _describe(twin, new.doc.nodes[at], error, carried[at])
-        for at, (error, twin) in sorted(errors.items(), key=lambda item: item[0])
+        _describe(twins[at], new.doc.nodes[at], errors[at], carried[at]) for at in sorted(errors)
     ]
 
 
