@@ -75,7 +75,7 @@ def run(tmp_path, monkeypatch):
         [recipes.Recipe("bad", "Bad", "import os; os.abort()", ("MatMul",))],
     )
     monkeypatch.setattr(recipes, "DYNAMIC_FAMILY", recipes.DYNAMIC_FAMILY[:1])
-    options = Options(input=[str(given)], threads=1, repeats=1)
+    options = Options(input=[str(given)], threads=1, repeats=1, provider=["cpu"])
     return lambda limit, **more: tune.run(
         tmp_path / "given/m.onnx", tmp_path / "t", limit, 3000, replace(options, **more)
     )
@@ -105,7 +105,11 @@ def test_the_touchy_node_stays_in_float_and_the_result_can_be_made_again(
         check=True,
     )
     assert np.array_equal(infer(tmp_path / "again.onnx"), new)
-    assert json.loads((folder / "session.json").read_bytes())["intra_op_num_threads"] == 1
+    settings = json.loads((folder / "session.json").read_bytes())
+    assert (settings["intra_op_num_threads"], settings["providers"]) == (
+        1,
+        ["CPUExecutionProvider"],
+    )
 
     perfsite.build(folder, tmp_path / "site", strict=True)
     [page] = (tmp_path / "site/tunings").iterdir()

@@ -166,19 +166,25 @@ def set_threads(options: Any, request: Request) -> Any:
     return options
 
 
-def _session(request: Request, options: Any, content: bytes | None = None) -> Any:
-    """ONNX Runtime would fall back to the CPU in silence, and the figures would be the CPU's."""
+def name_providers(given: list[str]) -> list[str]:
+    """Spells each as ONNX Runtime does, such as CUDAExecutionProvider for cuda."""
     available = {
         name.lower().removesuffix("executionprovider"): name
         for name in onnxruntime.get_available_providers()
     }
     providers = []
-    for name in request.providers:
+    for name in given:
         if (key := name.lower().removesuffix("executionprovider")) not in available:
             raise RecordError(
                 f"--provider {name}: this ONNX Runtime has only {', '.join(available.values())}."
             )
         providers.append(available[key])
+    return providers
+
+
+def _session(request: Request, options: Any, content: bytes | None = None) -> Any:
+    """ONNX Runtime would fall back to the CPU in silence, and the figures would be the CPU's."""
+    providers = name_providers(request.providers)
     session = onnxruntime.InferenceSession(content or request.model, options, providers)
     if missing := [name for name in providers if name not in session.get_providers()]:
         raise RecordError(f"{missing[0]} could not be started. Check its drivers and libraries.")

@@ -77,14 +77,12 @@ def _record(search: Search, trial: Trial, target: Target, wanted: Wanted, place:
 
 def _write_settings(wanted: Wanted) -> bytes:
     """By the names that ONNX Runtime gives them."""
-    level = f"ORT_ENABLE_{wanted.optimization.upper()}"
-    providers = [
-        f"{own.removesuffix('ExecutionProvider')}ExecutionProvider" for own in wanted.providers
-    ]
+    from perfsite.recorder.on_onnxruntime import name_providers  # it loads the runtime
+
     settings = {
         "intra_op_num_threads": wanted.threads or 0,
-        "graph_optimization_level": level,
-        "providers": providers,
+        "graph_optimization_level": f"ORT_ENABLE_{wanted.optimization.upper()}",
+        "providers": name_providers(wanted.providers),
     }
     return json.dumps(settings, indent=2).encode() + b"\n"
 
