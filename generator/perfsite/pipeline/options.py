@@ -20,9 +20,7 @@ _LABEL = re.compile(r"([A-Za-z_][A-Za-z0-9_.-]*)=(.+)", re.DOTALL)
 class Flag:
     """How an option is offered. Its flag is the field's name, with no- before one that is on."""
 
-    commands: (
-        str  # those that take it, between spaces; with cli: before one whose function does not
-    )
+    commands: str  # those that take it, between spaces; cli:compare leaves out Python's compare()
     help: str
     metavar: str | None = None
     short: str | None = None
