@@ -5,8 +5,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from perfsite.domain.fusion import Fusion
 from perfsite.schema import Layer
+from perfsite.schema.common import write_type
 
 TENSOR = "\0"  # before an alias that is the name of a tensor, not of a node
 _UNNUMBERED_BITS = {"float": 32, "double": 64, "bool": 8}
@@ -16,8 +19,8 @@ def is_float(dtype: str) -> bool:
     return "float" in dtype or dtype == "double"
 
 
-@dataclass(frozen=True, slots=True)
-class Operand:
+# A model has tens of thousands of these three, and a Struct is ten times quicker to make.
+class Operand(Struct, frozen=True, gc=False):
     """A value that a node reads or writes. Whatever the file does not say is None."""
 
     name: str | None = None
@@ -53,12 +56,10 @@ class Operand:
         return len(self.shape) == len(dims) and all(a == b for a, b in pairs if isinstance(a, int))
 
     def __str__(self) -> str:
-        dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
-        return (self.dtype or "") + ("" if self.shape is None else f"[{dims}]")
+        return write_type(self.dtype, self.shape)
 
 
-@dataclass(frozen=True, slots=True)
-class Operands:
+class Operands(Struct, frozen=True, gc=False):
     """The tensors of one execution of a node, and their sizes."""
 
     inputs: tuple[Operand, ...] = ()
@@ -80,8 +81,7 @@ class CodePlace:
     location: str | None = None  # file.py:216, with no folder
 
 
-@dataclass(slots=True)
-class RawNode:
+class RawNode(Struct, gc=False):
     """What a runtime executes, or one node of a model."""
 
     name: str  # empty when the file gives none
@@ -104,7 +104,7 @@ class RawNode:
     fusion: Fusion | None = None  # what a node of its op can hold
     layer: Layer | None = None
     macs: int | None = None
-    attributes: dict[str, str] = field(default_factory=dict)
+    attributes: dict[str, str] = {}
 
 
 @dataclass(slots=True)
@@ -120,9 +120,9 @@ class Graph:
     def names(self) -> list[str]:
         """An unnamed node is called after its type and its turn among such nodes."""
         turns = Counter[str]()
-        names = []
-        for node in self.nodes:
-            op = node.op or "node"
-            turns[op] += not node.name
-            names.append(node.name or f"{op}#{turns[op]}")
+        names = [node.name for node in self.nodes]
+        for index in (index for index, name in enumerate(names) if not name):
+            op = self.nodes[index].op or "node"
+            turns[op] += 1
+            names[index] = f"{op}#{turns[op]}"
         return names

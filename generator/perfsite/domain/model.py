@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from perfsite.domain.faults import Gap
 from perfsite.domain.graph import Graph, Operand
+from perfsite.domain.wiring import Wiring
 from perfsite.schema import OpCount
 
 Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
@@ -13,13 +15,19 @@ Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
 Fate: TypeAlias = Literal["kept", "fused", "folded", "removed", "unknown"]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class RawModel:
+    """Many recordings may be tied to one, so nothing changes it once it is read."""
+
     graph: Graph  # nodes of subgraphs and functions follow those of the top graph
     opsets: dict[str, int]
     facts: dict[str, str]
     saved_by_runtime: bool
     infer: Callable[[Shapes], dict[str, Operand]]  # every tensor's type, given some shapes
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.graph)
 
 
 @dataclass(slots=True)

@@ -67,6 +67,15 @@ class Wiring:
         return next((i for i in readers if self.op(i) in ops), None)
 
     @cached_property
+    def by_alias(self) -> dict[str, list[int]]:
+        """The nodes that a runtime may know by each name."""
+        found: dict[str, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for name in node.aliases:
+                found.setdefault(name, []).append(index)
+        return found
+
+    @cached_property
     def constant(self) -> set[int]:
         """Nodes whose result depends on no input."""
         return self._closure(())

@@ -1,7 +1,5 @@
 """Which runtime nodes have claimed which source nodes so far, and the rules that go by names."""
 
-from collections import defaultdict
-
 from perfsite.domain import TENSOR, Graph, RawNode
 from perfsite.domain.wiring import REFORMING, Wiring
 
@@ -10,9 +8,9 @@ MOVES = (*REFORMING, "Gather")  # with no source, such a node is one that the ru
 
 
 class Claims:
-    def __init__(self, runtime: Graph, source: Graph) -> None:
+    def __init__(self, runtime: Graph, source: Wiring) -> None:
         self.runtime = runtime.nodes
-        self.source = Wiring(source)
+        self.source = source
         self.sources: list[set[int]] = [set() for _ in runtime.nodes]
         self.owners: dict[int, list[int]] = {}
         self.named: list[int | None] = [None] * len(runtime.nodes)
@@ -36,10 +34,7 @@ class Claims:
 
 
 def by_name(claims: Claims) -> None:
-    known: dict[str, list[int]] = defaultdict(list)
-    for index, node in enumerate(claims.source.nodes):
-        for name in node.aliases:
-            known[name].append(index)
+    known = claims.source.by_alias
     for index, node in enumerate(claims.runtime):
         # A node has one name with several readings, or else it lists several names.
         listed = [(name, TENSOR + name) for name in node.source_nodes]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from perfsite.domain import Averages, Capture, Gap, Graph, Operands, RawNode, Results
 from perfsite.link import dispatches
@@ -31,7 +32,9 @@ def combine(main: Capture, others: list[Capture]) -> Capture:
         gaps=[gap for part in parts for gap in part.gaps],
     )
     if any(part.mixes_shapes for part in parts):  # a graph has the sizes of only one of them
-        unsized = [replace(node, operands=Operands(), macs=None) for node in whole.graph.nodes]
+        unsized = [
+            structs.replace(node, operands=Operands(), macs=None) for node in whole.graph.nodes
+        ]
         whole.graph = Graph(unsized, whole.graph.edges)
     if whole.averages:
         if whole.benchmark and whole.benchmark.profiled:  # both are of one run

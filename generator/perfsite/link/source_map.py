@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from perfsite.domain import Capture, Fate, RawModel, SourceMap
 from perfsite.link import absorption, regions
 from perfsite.link.claims import MOVES, NO_OPS, Claims, by_name
 
 
 def tie(capture: Capture, model: RawModel, optimized: RawModel | None) -> Capture:
-    claims = Claims(capture.graph, model.graph)
+    claims = Claims(capture.graph, model.wiring)
     by_name(claims)
     edges = capture.graph.edges
     if optimized:
@@ -23,7 +25,7 @@ def tie(capture: Capture, model: RawModel, optimized: RawModel | None) -> Captur
     names = model.graph.names()
     sources = [sorted(own) for own in claims.sources]
     nodes = [
-        replace(
+        structs.replace(
             node,
             source_nodes=tuple(names[i] for i in own),
             source_rule="+".join(rules) or None,

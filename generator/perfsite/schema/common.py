@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
@@ -42,7 +42,15 @@ def _folded(part: str) -> str:
     return _COUNTER.sub("*", part)
 
 
-class Tensor(Struct, kw_only=True):
+@lru_cache(maxsize=4096)  # thousands of tensors have a few hundred shapes
+def write_type(dtype: str | None, shape: tuple[int | str | None, ...] | None) -> str:
+    """Such as float[1,128]."""
+    dims = ",".join("?" if dim is None else str(dim) for dim in shape or ())
+    return (dtype or "") + ("" if shape is None else f"[{dims}]")
+
+
+# Those with gc=False come by the thousand and are in no cycle, so the collector need not visit them.
+class Tensor(Struct, kw_only=True, gc=False):
     name: str | None = None
     dtype: str | None = None
     shape: list[int | str | None] | None = None
@@ -56,8 +64,7 @@ class Tensor(Struct, kw_only=True):
         return "×".join("?" if dim is None else str(dim) for dim in self.shape) or "scalar"
 
     def __str__(self) -> str:
-        dims = ",".join("?" if dim is None else str(dim) for dim in self.shape or ())
-        return (self.dtype or "") + ("" if self.shape is None else f"[{dims}]")
+        return write_type(self.dtype, None if self.shape is None else tuple(self.shape))
 
 
 class Stats(Struct, kw_only=True):
@@ -76,7 +83,7 @@ class Stats(Struct, kw_only=True):
     max: float | None = None
 
 
-class Spread(Struct, kw_only=True):
+class Spread(Struct, kw_only=True, gc=False):
     """How a node's time varies between steady iterations."""
 
     min: float
@@ -107,7 +114,7 @@ class Peaks(Struct, kw_only=True):
     source: str = ""  # of these figures
 
 
-class Node(Struct, kw_only=True):
+class Node(Struct, kw_only=True, gc=False):
     id: str  # unique in its document; the name wherever that is unique
     name: str
     op: str | None
@@ -164,6 +171,12 @@ class Node(Struct, kw_only=True):
     def total_macs(self) -> int:
         """In all the calls that its time is of, and 0 if they are unknown."""
         return round((self.macs or 0) * (self.calls or 1))
+
+    @property
+    def weight(self) -> int:
+        """Its say in the class of a group: by its time, or else its MACs, or else as one node."""
+        time_us = max(self.time_us or 0, self.device_us or 0)
+        return round(1e9 * time_us) + (self.macs or 0) // 1000 + 1
 
     @property
     def bytes(self) -> int | None:
@@ -265,14 +278,20 @@ def main_class(nodes: list[Node]) -> str:
     """The op class with most of the nodes' time, or without times most of the nodes."""
     if len(nodes) == 1:
         return nodes[0].op_class
-    weights: dict[str, int] = defaultdict(int)
-    for node in nodes:
-        weights[node.op_class] += (
-            round(1e9 * max(node.time_us or 0, node.device_us or 0)) + (node.macs or 0) // 1000 + 1
-        )
-    return max(weights, key=weights.__getitem__)
+    return find_heaviest([node.op_class for node in nodes], [node.weight for node in nodes])
 
 
+def find_heaviest(keys: Sequence[str], weights: Sequence[int]) -> str:
+    """The key with the largest sum of weights."""
+    if keys.count(keys[0]) == len(keys):
+        return keys[0]
+    totals = dict.fromkeys(keys, 0)
+    for key, weight in zip(keys, weights, strict=True):
+        totals[key] += weight
+    return max(totals, key=totals.__getitem__)
+
+
+@lru_cache(maxsize=256)
 def precision(dtype: str | None) -> str | None:
     """A tensor type's short name: fp32 for float, fp8 for any 8-bit float."""
     if dtype and (narrow := re.match(r"float([48])e", dtype)):

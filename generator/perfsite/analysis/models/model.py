@@ -5,12 +5,11 @@ from perfsite.analysis import nodes
 from perfsite.analysis.models import macs
 from perfsite.analysis.rules.lint import lint
 from perfsite.domain import RawModel
-from perfsite.domain.wiring import Wiring
 from perfsite.schema import rollups
 
 
 def analyze(model: RawModel) -> schema.Model:
-    graph, wiring = model.graph, Wiring(model.graph)
+    graph, wiring = model.graph, model.wiring
     described = nodes.describe(graph)
     stored = {tensor.name: tensor.size for tensor in graph.constants}
     for index, (node, source) in enumerate(zip(described, graph.nodes, strict=True)):

@@ -1,6 +1,8 @@
 """Carries a recording's time and shapes over to the source model, and its MACs back."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -8,20 +10,45 @@ from perfsite import schema
 from perfsite.analysis import nodes, op_classes, stats
 from perfsite.analysis.models import macs
 from perfsite.analysis.models.macs import Dims
-from perfsite.domain import Graph, Operand, RawNode, Shapes, SourceMap
+from perfsite.domain import Graph, Operand, RawModel, RawNode, Shapes, SourceMap
 from perfsite.domain.wiring import REFORMING
 
 _REFORMING = (*REFORMING, "Identity")
+
+
+class _Sized(NamedTuple):
+    """What follows from a model and the shapes that it ran with. Lists run over its nodes."""
+
+    ids: list[str]
+    is_heavy: list[bool]  # it is a product
+    macs: list[int | None]
+    weights: dict[str | None, int]
+    shapes: dict[str, list[int] | None]
+    conflicts: list[str]
+
+
+@lru_cache(maxsize=2)  # for prefill and decode; each entry keeps its model in memory
+def _apply_shapes(model: RawModel, shapes: tuple[tuple[str, Dims], ...]) -> _Sized:
+    """Recordings of one model with the same inputs share this, and so its shape inference."""
+    graph, seen = model.graph, dict(shapes)
+    types = model.infer(seen) if seen else {}
+    conflicts = _conflicts(graph, seen, types)
+    return _Sized(
+        ids=nodes.ids(graph),
+        is_heavy=[not node.is_call and _is_product(node) for node in graph.nodes],
+        macs=[None if conflicts else macs.count_node(node, types) for node in graph.nodes],
+        weights=_size_weights(graph),
+        shapes={} if conflicts else _settled(graph, types),
+        conflicts=conflicts,
+    )
 
 
 def describe(doc: schema.Measurement, tied: SourceMap) -> schema.SourceTie:
     """Also gives the recording's nodes their sources and places, and the MACs that they lack."""
     graph = tied.model.graph
     seen = {name: dims for name, dims in _seen_shapes(doc, tied) if dims is not None}
-    types = tied.model.infer(seen) if seen else {}
-    conflicts = _conflicts(graph, seen, types)
-    counts = [None if conflicts else macs.count_node(node, types) for node in graph.nodes]
-    heavy = [not node.is_call and _is_product(node) for node in graph.nodes]
+    sized = _apply_shapes(tied.model, tuple(sorted(seen.items())))
+    counts, heavy = sized.macs, sized.is_heavy
     on_device = schema.has_device_times(doc.nodes)
     times: list[float | None] = [None] * len(graph.nodes)
     owners = [0] * len(graph.nodes)
@@ -37,28 +64,27 @@ def describe(doc: schema.Measurement, tied: SourceMap) -> schema.SourceTie:
             owners[source] += 1
             if time_us is not None:
                 times[source] = (times[source] or 0) + share * time_us
-    weights = _size_weights(graph)
     for node in doc.nodes:
         products = [source for source in node.sources if heavy[source]]
         # Only where the node alone does all of those products.
         if products and all(counts[i] is not None and owners[i] == 1 for i in products):
             read = {tensor.name for i in products for tensor in graph.nodes[i].operands.inputs}
-            size = sum(weights.get(name, 0) for name in read)
+            size = sum(sized.weights.get(name, 0) for name in read)
             _add_work(node, sum(counts[i] or 0 for i in products), size)
     whole = untied + sum(filter(None, times))
     names = graph.names()
     gone = [i for i, fate in enumerate(tied.fates) if fate == "removed" and heavy[i]]
     return schema.SourceTie(
         with_optimized=tied.with_optimized,
-        ids=nodes.ids(graph),
+        ids=sized.ids,
         ops=[node.op or "" for node in graph.nodes],
         fates=list(tied.fates),
         time_us=[None if time is None else stats.number(time) for time in times],
         macs=counts,
-        shapes={} if conflicts else _settled(graph, types),
+        shapes=sized.shapes,
         untied_us=stats.number(untied) if whole else None,
         untied_share=round(untied / whole, 5) if whole else None,
-        conflicts=conflicts[:5],
+        conflicts=sized.conflicts[:5],
         missing=[names[i] for i in gone[:5]] if 10 * len(gone) > sum(heavy) else [],
     )
 

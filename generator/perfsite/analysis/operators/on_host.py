@@ -1,8 +1,7 @@
 """Measures a trace with no GPU work as a profile, whose nodes are its outermost operators."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from perfsite import domain, schema
 from perfsite.analysis import stats

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from functools import lru_cache
 
 import onnx
 from google.protobuf.message import DecodeError
+from msgspec.structs import replace
 from onnx import GraphProto, NodeProto, TensorProto
 
 from perfsite.domain import Operand
@@ -153,9 +154,16 @@ def _sparse(proto: onnx.SparseTensorProto) -> Operand:
 
 
 def declared(proto: onnx.ValueInfoProto) -> Operand:
-    tensor = proto.type.tensor_type
+    return Operand(text(proto.name), *_read_type(proto.type.SerializeToString()))
+
+
+@lru_cache(
+    maxsize=4096
+)  # thousands of tensors have a few dozen types, and messages are slow to read
+def _read_type(message: bytes) -> tuple[str | None, tuple[int | str | None, ...] | None]:
+    tensor = onnx.TypeProto.FromString(message).tensor_type
     shape = tuple(map(_read_dim, tensor.shape.dim)) if tensor.HasField("shape") else None
-    return Operand(text(proto.name), dtype(tensor.elem_type), shape)
+    return dtype(tensor.elem_type), shape
 
 
 def _read_dim(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:

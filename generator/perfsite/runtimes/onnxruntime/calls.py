@@ -1,9 +1,8 @@
 """Turns a session's node events into distinct nodes and their calls."""
 
-from dataclasses import replace
-
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from perfsite.domain import Calls, Graph, Ints, Operand, Operands, Timings
 from perfsite.domain.indexing import count_turns, find_distinct, find_latest, group_rows
@@ -89,13 +88,13 @@ def _identify(
     graph = Graph()
     for level in range(int(depth[kept].max(initial=-1)) + 1):
         rows = kept[depth[kept] == level]
-        _, own = find_distinct(key[rows] * (ordinal.max() + 1) + ordinal[rows])
-        first, codes = find_distinct((node[parent[rows]] + 1) * (own.max() + 1) + own)
+        _, turn = find_distinct(key[rows] * (ordinal.max() + 1) + ordinal[rows])
+        first, codes = find_distinct((node[parent[rows]] + 1) * (turn.max() + 1) + turn)
         node[rows] = codes + len(graph.nodes)
         limits.check_nodes(len(graph.nodes) + len(first))
         for row in rows[first]:
-            holder = int(node[parent[row]]) if level else None
-            graph.nodes.append(replace(described[key[row]], parent=holder))
+            own, holder = described[key[row]], int(node[parent[row]]) if level else None
+            graph.nodes.append(replace(own, parent=holder, attributes=dict(own.attributes)))
     return graph, node[:-1]
 
 

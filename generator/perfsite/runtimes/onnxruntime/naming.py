@@ -1,6 +1,7 @@
 """What ONNX Runtime's names say about a node."""
 
 import re
+from functools import lru_cache
 
 from perfsite.domain import TENSOR, RawNode
 from perfsite.runtimes.onnxruntime import fusions
@@ -21,7 +22,9 @@ _INTEGER_OPS = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 14)
 def describe(key: NodeKey) -> RawNode:
+    """Recordings of one model share the result, so a caller changes only a copy."""
     name = key.event.removesuffix(SUFFIX)
     node = RawNode(name=name, op=key.op or None, provider=provider_name(key.provider))
     if key.position is not None:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence, Set
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Annotated, TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
 from perfsite.domain import Operand, Operands, RawNode
 from perfsite.runtimes import rows as gpu_rows
