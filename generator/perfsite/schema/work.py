@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from perfsite.schema.common import Node, Operator, cost, has_device_times
 from perfsite.schema.measurement import Measurement
 
 
-@dataclass(frozen=True, slots=True)
-class TimedWork:
+class TimedWork(Struct, frozen=True):
     """A node, or where the nodes are kernels an operator, with its time on the device."""
 
     item: Node | Operator

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import msgspec
@@ -186,13 +186,20 @@ class Session:
             self.dropped = integer(event.args.dropped_event_count)
 
 
-def decode(chunks: Iterable[bytes]) -> tuple[list[Session], Damage]:
-    """A console log holds one profile per session; a second model load starts the next."""
+def decode(
+    chunks: Iterable[bytes], is_enough: Callable[[Session], bool] = lambda _: False
+) -> tuple[list[Session], Damage]:
+    """A console log holds one profile per session; a second model load starts the next.
+
+    It stops early if the first session `is_enough`.
+    """
     records = Records(Event, _FIRST_KEYS, _repair)
     sessions = [Session()]
     for batch in records.batches(chunks):
         _add(batch, sessions)
         limits.check_nodes(len(sessions[-1].node_keys))
+        if is_enough(sessions[0]):
+            break
     return sessions, records.damage
 
 

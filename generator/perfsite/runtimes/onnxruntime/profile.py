@@ -17,6 +17,7 @@ from perfsite.runtimes.onnxruntime import ID, calls, events, kernels, naming, we
 from perfsite.schema import Memory
 
 EVENT_CAP = 1_000_000
+_OUTLINE_PIECE_BYTES, _OUTLINE_PIECES = 1 << 17, 32
 _CATEGORY = re.compile(rb'"cat"\s*:\s*"(Session|Node|Op)"')
 _MARK = re.compile(
     rb'_kernel_time"|_fence_before"|"model_loading_|"session_initialization"|"model_run"'
@@ -31,8 +32,15 @@ def sniff(head: bytes) -> bool:
 
 def outline(source: Source) -> Clues:
     """From the first events only."""
-    session = events.decode(islice(source.chunks(), 1))[0][0]
+    pieces = islice(source.chunks(_OUTLINE_PIECE_BYTES), _OUTLINE_PIECES)
+    session = events.decode(pieces, _is_outlined)[0][0]
     return replace(_outline(session), process=_find_process(session))
+
+
+def _is_outlined(session: events.Session) -> bool:
+    """A second run can take other branches than the first, as decoding does after a prompt."""
+    has_enough = session.load_us is not None and len(session.node_keys) >= limits.NAME_SAMPLE
+    return has_enough or len(session.runs) > 1
 
 
 def _find_process(session: events.Session) -> str | None:
