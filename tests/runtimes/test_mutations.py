@@ -4,7 +4,6 @@ import gzip
 import json
 from dataclasses import replace
 
-import msgspec
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -74,7 +73,7 @@ def read(tmp_path_factory):
                 done = reading.run(tasks.Task((replace(file, kind=known.kind),), Choice()))
             verdicts += done.statuses
             shape = {"onnx": Model, "op-counts": dict, "tuning": dict}.get(item.kind, Measurement)
-            docs += [msgspec.json.decode(document, type=shape) for document in done.documents]
+            docs += [document.decode(shape) for document in done.documents]
         for verdict in verdicts:
             assert verdict.status == "ok" or verdict.messages
             assert "as a bug" not in " ".join(verdict.messages)
@@ -130,7 +129,7 @@ def test_whatever_is_read_can_be_drawn_and_compared(read, sample, edits):
             assert b"<h1>t</h1>" in draw(benchmark.page(own, doc))
             found = scenarios.compare(make_benchmark(read(FILES[sample])[1][0]), own)
             assert found.reason
-            assert comparison.page("t", found, found, None).title == "t"
+            assert comparison.page("t", found, found, ("a", "b")).title == "t"
 
 
 @pytest.mark.parametrize("sample", WITH_AN_END)

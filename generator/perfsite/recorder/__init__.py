@@ -56,9 +56,7 @@ class Wanted:
     generate: int = 0  # tokens for each prompt; with 0, every run has the same inputs
     prompts: list[int] = field(default_factory=list)  # their lengths
     timeout: float = 600  # seconds, for one load or one inference
-    keywords: dict[str, bool | int | float | str] = field(
-        default_factory=dict
-    )  # of a point of a sweep
+    keywords: dict[str, bool | int | float | str] = field(default_factory=dict)  # of a sweep
 
     @property
     def runs(self) -> int:
@@ -78,20 +76,19 @@ class Request(Wanted):
     is_profiled: bool = False  # from the start, as a function must be
     saves_graphs: bool = False
     signature: Signature
-    folder: str  # for profile.json and optimized.onnx
-    others: list[
-        Signature
-    ]  # of those with which it takes turns, so its threads must rest between runs
+    folder: str = ""  # for profile.json and optimized.onnx
+    others: list[Signature]  # of those that it takes turns with, so its threads rest between runs
 
 
 @dataclass
 class Loaded:
     """What a process says of the model that it has loaded."""
 
-    inputs: list[tuple[str, str, tuple[int, ...]]]  # name, type and shape
-    made_up: dict[str, list[tuple[int, ...]]]  # the shapes of each input with made-up values
-    is_batch_assumed: bool
-    remarks: list[str]
+    # The name, type and shape of each input, and the shapes of those with made-up values.
+    inputs: list[tuple[str, str, tuple[int, ...]]] = field(default_factory=list)
+    made_up: dict[str, list[tuple[int, ...]]] = field(default_factory=dict)
+    is_batch_assumed: bool = False
+    remarks: list[str] = field(default_factory=list)
     samples: int = 1  # of inputs. The first is timed
     facts: dict[str, str] = field(default_factory=dict)
     probe: str = ""  # the name of its probe
@@ -128,20 +125,11 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Values:
-    """An array on its way from a process. It is never written to a file."""
-
-    dtype: str
-    shape: list[int]
-    content: bytes
-
-
-@dataclass(frozen=True)
 class Answer:
     """The outputs for one sample."""
 
     key: str  # a digest of the inputs, which seeds the sketches and so is never stored
-    outputs: dict[str, Values]
+    outputs: dict[str, bytes]  # each in NumPy's format. None is ever written to a file
 
 
 @dataclass(frozen=True)
@@ -159,7 +147,6 @@ class Used:
     """A model that a function ran. Its profile is in a folder of its name."""
 
     name: str
-    runtime: str
     model: str | None = None  # its ONNX file
     threads: int | None = None
     on_cpu: bool = True

@@ -1,7 +1,6 @@
 """perfsite tune: tries the advice on a model, and hands back the fastest that is still right."""
 
 import hashlib
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -34,7 +33,8 @@ _MADE_UP_SAMPLES = 4
 
 def run(model: Path, folder: Path, max_error: float, seconds: float, options: Options) -> Tuning:
     """`max_error` is a fraction. An interrupt leaves the trials so far in the folder."""
-    record.check([Target(model)], options)
+    original = Target(model)
+    record.check([original], options)
     if (weight := graphs.count_bytes(model)) >= _MOST_BYTES:
         raise PerfsiteError(
             f"{model}: it takes {size(weight)}, and tune takes up to {size(_MOST_BYTES)}."
@@ -46,19 +46,20 @@ def run(model: Path, folder: Path, max_error: float, seconds: float, options: Op
         out = stack.enter_context(output.opened(folder, TUNING_MANIFEST, _list_earlier))
         out.check(inputs, options.force, planned)
         scratch = stack.enter_context(process.make_scratch())
-        bench = stack.enter_context(Bench.open(Target(model), choosing))
+        running = stack.enter_context(process.start(original, choosing, [original]))
+        bench = Bench(original, choosing, running)
         key, earlier = _make_key(model, inputs, choosing, bench.loaded), _read_earlier(folder)
         found = Tuning(perfsite_tune=FORMAT, model=model.name, max_error=max_error, key=key)
         found.is_made_up, found.is_held_out = bool(bench.loaded.made_up), choosing != checking
         if earlier and earlier.key == key:
             found.trials = [own for own in earlier.trials if not own.failure]
             found.sensitivities, found.errors = earlier.sensitivities, earlier.errors
-        workshop = Workshop(model, scratch, choosing, bench.signature)
+        workshop = Workshop(original, scratch, choosing)
         search = Search(found, workshop, bench, seconds, options.progress)
         files: list[tuple[str, bytes]] = []
         try:
             search.run()
-            bench.close()
+            running.close()
             files = proof.prove(search, checking)
             found.is_complete = True
         except (KeyboardInterrupt, SystemExit):
@@ -67,9 +68,8 @@ def run(model: Path, folder: Path, max_error: float, seconds: float, options: Op
         finally:
             if found.trials and (found.is_complete or files or not (earlier and earlier.best)):
                 found.mark_front()
-                out.stage(
-                    [*files, (TUNING, msgspec.json.format(msgspec.json.encode(found)) + b"\n")]
-                )
+                document = msgspec.json.format(msgspec.json.encode(found)) + b"\n"
+                out.stage([*files, (TUNING, document)])
                 out.check(inputs, options.force)
                 out.commit()
     return found
@@ -106,15 +106,10 @@ def _salvage(
     found.best = None
     if not (earlier and earlier.is_complete and earlier.key == found.key):
         return found, []
-    earlier.trials, earlier.sensitivities, earlier.errors = (
-        found.trials,
-        found.sensitivities,
-        found.errors,
-    )
-    return earlier, list(_read_own_files(folder))
-
-
-def _read_own_files(folder: Path) -> Iterator[tuple[str, bytes]]:
-    for name, digests in _list_earlier(folder).items():
-        if name != TUNING and ownership.hash_file(folder / name) in digests:
-            yield name, (folder / name).read_bytes()
+    earlier.trials, earlier.errors = found.trials, found.errors
+    earlier.sensitivities = found.sensitivities
+    return earlier, [
+        (name, (folder / name).read_bytes())
+        for name, digests in _list_earlier(folder).items()
+        if name != TUNING and ownership.hash_file(folder / name) in digests
+    ]

@@ -21,7 +21,7 @@ _PROFILED_RUNS = 15
 
 def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
     """Sets the tuning's best, if there is one, and gives the files of the result."""
-    found, original = search.found, Target(search.workshop.model)
+    found, original = search.found, search.workshop.original
     wanted, place = replace(wanted, iterations=_PROFILED_RUNS), search.workshop.scratch / "proof"
     hopeful = [
         own
@@ -33,9 +33,7 @@ def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
         mixture = search.recall(trial)
         try:
             with search.workshop.make(mixture) as target:
-                found.best = _record(
-                    search, trial, {ORIGINAL: original, "best": target}, wanted, place
-                )
+                found.best = _record(search, trial, target, wanted, place)
                 content = target.path.read_bytes()
         except PerfsiteError as error:
             found.remarks.append(f"{trial.title}: {search.tell_failure(error)}")
@@ -53,10 +51,9 @@ def prove(search: Search, wanted: Wanted) -> list[tuple[str, bytes]]:
     return [own for own in _read(place) if own[0].startswith(f"{ORIGINAL}/")]
 
 
-def _record(
-    search: Search, trial: Trial, targets: dict[str, Target], wanted: Wanted, place: Path
-) -> Best:
+def _record(search: Search, trial: Trial, target: Target, wanted: Wanted, place: Path) -> Best:
     """Raises if it is not really faster, or not within the limit."""
+    targets = {ORIGINAL: search.workshop.original, "best": target}
     seconds = min(_SECONDS, search.count_left() / 2)
     [(old, new)] = record.record_in_turns(targets, place, wanted, seconds, search.progress).values()
     differences = new.outputs.exact[old.outputs.id].differences
@@ -80,14 +77,12 @@ def _record(
 
 def _write_settings(wanted: Wanted) -> bytes:
     """By the names that ONNX Runtime gives them."""
-    level = f"ORT_ENABLE_{wanted.optimization.upper()}"
-    providers = [
-        f"{own.removesuffix('ExecutionProvider')}ExecutionProvider" for own in wanted.providers
-    ]
+    from perfsite.recorder.on_onnxruntime import name_providers  # it loads the runtime
+
     settings = {
         "intra_op_num_threads": wanted.threads or 0,
-        "graph_optimization_level": level,
-        "providers": providers,
+        "graph_optimization_level": f"ORT_ENABLE_{wanted.optimization.upper()}",
+        "providers": name_providers(wanted.providers),
     }
     return json.dumps(settings, indent=2).encode() + b"\n"
 

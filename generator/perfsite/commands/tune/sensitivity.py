@@ -51,11 +51,8 @@ def measure_savings(
     """
     wanted = replace(wanted, iterations=_PROFILED_RUNS, repeats=1, picked=wanted.picked[:1])
     targets = dict(zip(("float", "narrow"), sides, strict=True))
-    with folder.replacing(place, targets, wanted) as out:
-        for (name, target), side in zip(
-            targets.items(), rounds.take(sides, wanted, 0, lambda *_: None), strict=True
-        ):
-            out.add(name, target, side, wanted.threads)
+    with folder.replacing(place, targets, wanted) as taken:
+        taken.update(zip(targets, rounds.take(sides, wanted, 0, lambda *_: None), strict=True))
     options = Options(jobs=1, cache=False)
     report = compare.run(place / "float", place / "narrow", (options, options)).report
     assert isinstance(report, Comparison)
@@ -81,6 +78,12 @@ def split(nodes: Sequence[Weighted], count: int) -> list[list[Weighted]]:
     ordered = sorted(nodes, key=lambda own: kinds.index(own.kind))
     places = np.array_split(np.arange(len(nodes)), min(count, len(nodes)))
     return [[ordered[at] for at in own] for own in places]
+
+
+def list_coarse(blocks: Sequence[Sensitivity]) -> list[Sensitivity]:
+    """Those of several nodes, the worst first."""
+    coarse = [own for own in blocks if own.nodes[1:]]
+    return sorted(coarse, key=lambda own: -(math.inf if own.error is None else own.error))
 
 
 def describe(

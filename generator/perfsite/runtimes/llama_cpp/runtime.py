@@ -1,6 +1,6 @@
 """Reads llama-bench's JSON, JSON lines and CSV. Each test is a recording, timed as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -57,14 +57,12 @@ def _measure(row: results.Row) -> Stats | None:
     if found := stats.summarize(samples[(samples >= 1) & (samples < 1e12)]):
         return found
     mean_us = json_document.number(row.get("avg_ns")) / 1000
-    return (
-        Stats(median=stats.number(mean_us), mean=stats.number(mean_us))
-        if 1 <= mean_us < 1e12
-        else None
-    )
+    if not 1 <= mean_us < 1e12:
+        return None
+    return Stats(median=stats.number(mean_us), mean=stats.number(mean_us))
 
 
-def _describe(row: results.Row, time: Stats) -> tuple[Capture, Mapping[str, str]]:
+def _describe(row: results.Row, time: Stats) -> results.Described:
     """Its own avg_ts is a mean of rates, and counts the prompt too, so it is not used."""
     prompt, output, depth, threads = (
         int(results.read_number(row, key) or 0) for key in _NUMBERS[:4]
@@ -89,12 +87,8 @@ def _describe(row: results.Row, time: Stats) -> tuple[Capture, Mapping[str, str]
     }
     facts = results.read_settings(row, _MACHINE) | devices | {"Threads": str(threads)} | settings
     is_on_gpu = "GPU" in devices and settings.get("n_gpu_layers") != "0"
-    capture = Capture(
-        ID,
-        serving=serving,
-        facts=facts,
-        traits=replace(_TRAITS, clock="device" if is_on_gpu else "host"),
-    )
+    traits = replace(_TRAITS, clock="device" if is_on_gpu else "host")
+    capture = Capture(ID, serving=serving, facts=facts, traits=traits)
     capture.labels = {"size": test + f" at depth {depth}" * bool(depth), "threads": threads}
     return capture, settings | {"model": serving.model}
 
