@@ -10,6 +10,8 @@ from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 
 # The headless shell opens a page with half the CPU time of the whole browser.
 PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+# A test leaves a page before V8's optimising compilers have paid for themselves.
+FLAGS = ["--disable-gpu", "--js-flags=--max-opt=1"]
 APT_INSTALL = ["apt-get", "install", "-y", "--no-install-recommends"]
 # The commands of each are tried until a browser starts.
 PACKAGE_MANAGERS = {
@@ -27,8 +29,8 @@ def launch(playwright: Playwright) -> Browser:
     """Starts the first Chromium on PATH that works, or else Playwright's own."""
     for path in filter(None, map(shutil.which, PROGRAMS)):
         with suppress(Error):
-            return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-    return playwright.chromium.launch()
+            return playwright.chromium.launch(executable_path=path, args=FLAGS)
+    return playwright.chromium.launch(args=FLAGS)
 
 
 def starts() -> bool:

@@ -15,6 +15,7 @@ KINDS = (
     "trends/*",
 )  # fmt: skip
 AXE_OPTIONS = {"preload": False, "resultTypes": ["violations"]}  # describing what passed is slow
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]  # a theme changes only what these look at
 
 
 @pytest.fixture
@@ -133,8 +134,8 @@ def test_a_tap_reads_a_launch_and_two_fingers_zoom(find):
 @pytest.mark.parametrize("pattern", KINDS)
 def test_axe_finds_no_fault(find, pattern):
     page = find(pattern, f"#node={GELU}&find=mlp" if "encoder" in pattern else "")
-    for scheme in ("light", "dark"):
+    for scheme, rules in (("light", {}), ("dark", {"runOnly": COLOUR_RULES})):
         page.emulate_media(color_scheme=scheme)
         settle(page)
-        found = Axe().run(page, options=AXE_OPTIONS).response["violations"]
+        found = Axe().run(page, options=AXE_OPTIONS | rules).response["violations"]
         assert [(own["id"], own["nodes"][0]["html"][:150]) for own in found] == [], scheme
