@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 
@@ -12,6 +13,8 @@ from support.data import Data, write
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.register_profile("long", deadline=None, database=None, max_examples=1500)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+# This process holds every library at once, and by default would spend much of its time sweeping them.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

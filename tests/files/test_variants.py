@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import re
+from functools import cache
 
 import pytest
 
@@ -78,6 +79,7 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def read(analyze):
+    @cache
     def run(content):
         data = analyze({"größe 1.dat": content})
         [item] = data.index["inputs"]
@@ -100,7 +102,7 @@ def test_the_result_is_that_of_the_clean_file(read, kind, change):
 
 @pytest.mark.parametrize("parse", [float, str])
 @pytest.mark.parametrize("kind", ["trt-layers", "timeline", "trex-metadata"])
-def test_whole_numbers_that_a_converter_rewrote(read, kind, parse):
+def test_whole_numbers_that_a_converter_rewrote_read_the_same(read, kind, parse):
     assert read(json.dumps(json.loads(SAMPLES[kind], parse_int=parse))) == read(SAMPLES[kind])
 
 
@@ -120,7 +122,7 @@ def test_what_is_ambiguous_is_refused_with_its_line(analyze):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_settings_in_another_encoding(analyze, encoding):
+def test_settings_in_another_encoding_are_read(analyze, encoding):
     data = analyze(
         {"a": SAMPLES["timeline"], "perfsite.toml": 'title = "Café"\r\n'.encode(encoding)}
     )

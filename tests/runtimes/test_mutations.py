@@ -3,6 +3,7 @@
 import gzip
 import json
 from dataclasses import replace
+from functools import lru_cache
 
 import pytest
 from hypothesis import assume, given
@@ -61,6 +62,7 @@ def read(tmp_path_factory):
     """The statuses and the documents of a file, or of what an archive holds."""
     path = tmp_path_factory.mktemp("mutations") / "p.json"
 
+    @lru_cache(maxsize=8)  # each damaged file is held against the same whole one
     def run(content):
         path.unlink(missing_ok=True)
         path.write_bytes(content)
