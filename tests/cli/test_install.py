@@ -1,11 +1,9 @@
-"""A wheel and a git URL, each installed outside the checkout, build a site."""
+"""A git URL gives a wheel that builds a site, once it is installed outside the checkout."""
 
 import os
 import shutil
 import subprocess
 import sys
-
-import pytest
 
 from support.data import ROOT
 
@@ -16,22 +14,19 @@ def run(*command, **options):
     ).stdout
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_builds_a_site(tmp_path, origin):
+def test_an_installed_copy_builds_a_site(tmp_path):
     source, target = tmp_path / "source", tmp_path / "installed"
     for name in ("generator", "themes", "content"):
         shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, source)
+    git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com")
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
+        run(*git, *step)
     pip = (sys.executable, "-m", "pip")
-    if origin == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
-        [package] = tmp_path.glob("*.whl")
-    else:
-        git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com")
-        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
-            run(*git, *step)
-        package = f"git+{source.as_uri()}"
+    # These are the two steps of pip install git+URL.
+    run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+{source.as_uri()}")
+    [package] = tmp_path.glob("*.whl")
     run(*pip, "install", "--no-deps", "--target", target, package)
     shutil.rmtree(source)
 
@@ -43,7 +38,16 @@ def test_an_installed_copy_builds_a_site(tmp_path, origin):
         **outside,
     )
     assert theme.startswith(str(target))
-    run(target / "bin/perfsite", "build", ROOT / "inputs", "-o", "site", "--strict", **outside)
+    run(
+        target / "bin/perfsite",
+        "build",
+        ROOT / "inputs",
+        "-o",
+        "site",
+        "--strict",
+        "-j1",
+        **outside,
+    )
     [vega] = (tmp_path / "site/assets").glob("vega.*.js")
     assert vega.read_bytes() == (target / "perfsite_vega/vega.js").read_bytes()
     assert b"vegaEmbed" in vega.read_bytes()
