@@ -120,3 +120,11 @@ def test_traces_that_follow_one_another_make_the_file_partial(analyze):
     text = stepped([[(GEMM, 100)]] * 2).text()
     status, message = analyze({"t.json": f"{text}\n{text}"}).status("t.json")
     assert (status, "Several traces" in message) == ("partial", True)
+
+
+def test_two_kinds_of_damage_are_both_told_on_the_page(analyze):
+    text = stepped([[(GEMM, 100)]] * 2).text()
+    harmed = text.replace('"dur":', '"dur": oops', 1)
+    doc = analyze({"t.json": f"{text}\n{harmed}"})["t.json"]
+    [told] = [own["detail"] for own in doc["findings"] if own["rule"] == "damaged-events"]
+    assert "Several traces" in told and "cannot be read" in told

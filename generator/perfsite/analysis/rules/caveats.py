@@ -8,6 +8,7 @@ from perfsite.analysis.rules.registry import ON_GRAPH, ON_KERNELS, Findings
 from perfsite.domain import Capture
 from perfsite.domain.providers import queues_work
 from perfsite.schema import Finding, Measurement, cost, has_device_times
+from perfsite.schema.common import group_by
 from perfsite.schema.outputs import ROUNDING
 from perfsite.schema.units import duration, fine_percent, percent, plural, shortened
 from perfsite.schema.work import sum_time
@@ -55,9 +56,11 @@ def note_missing(doc: Measurement, missing: dict[str, str], advice: str) -> Find
 
 def describe_capture(capture: Capture) -> Iterator[tuple[str, Finding]]:
     """What a file says of itself, each with its rule's id."""
-    for gap in capture.gaps:
-        title = _GAP_TITLES.get(gap.rule, "Something is missing from the file")
-        yield gap.rule, warn(title, gap.cause, gap.remedy)
+    for rule, gaps in group_by(capture.gaps, lambda gap: gap.rule).items():
+        title = _GAP_TITLES.get(rule, "Something is missing from the file")
+        causes = dict.fromkeys(gap.cause for gap in gaps)
+        remedies = dict.fromkeys(gap.remedy for gap in gaps)
+        yield rule, warn(title, " ".join(causes), " ".join(remedies))
     if capture.made_up:
         yield "made-up-inputs", _describe_made_up(capture)
 
