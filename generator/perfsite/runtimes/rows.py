@@ -17,7 +17,7 @@ from perfsite.files.columns import LONGEST_US, Codes, Columns
 from perfsite.files.folders import strip_label
 from perfsite.schema import Traits
 
-Call: TypeAlias = tuple[str, *tuple[bytes, ...]]  # an operator's name, and what the file says of it
+Call: TypeAlias = tuple[str] | tuple[str, bytes]  # an operator's name, and what the file says of it
 
 _HOUR_US = 3.6e9
 _MOST_BYTES = 2**62  # more is a fault in the file

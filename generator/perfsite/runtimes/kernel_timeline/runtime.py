@@ -33,7 +33,7 @@ def _capture(entry: object, number: int) -> Capture:
             raise InputError(f"Item {place} of entry {number} has no name. Write the file again.")
         duration, end = _microseconds(item.get("duration")), _microseconds(item.get("end"))
         kind = gpu_rows.work_named(name)
-        rows.work.add((end - duration, duration, rows.names[name], kind, 0, -1, -1, -1))
+        rows.work.add([end - duration, duration, rows.names[name], kind, 0, -1, -1, -1])
     timeline, gaps = gpu_rows.timeline(rows, in_launch_order=True)
     label = entry["name"] if isinstance(entry.get("name"), str) else None
     return Capture(runtime=ID, label=label or None, timeline=timeline, gaps=gaps)

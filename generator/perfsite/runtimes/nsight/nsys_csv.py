@@ -38,7 +38,7 @@ def read_trace(source: Source) -> list[Capture]:
         kind = Work.KERNEL if grid not in ("", "None") else gpu_rows.work_named(name)
         span = _parse_time(report, start, start_unit), _parse_time(report, duration, unit)
         stream_id = report.number(stream, whole=True) if stream[:1].isdecimal() else -1
-        rows.work.add((*span, rows.names[name], kind, devices[device], stream_id, -1, -1))
+        rows.work.add([*span, rows.names[name], kind, devices[device], stream_id, -1, -1])
     if not rows.work:
         raise InputError("It lists no GPU work. Profile with nsys profile --trace=cuda.")
     found = [_DEVICE.fullmatch(text) for text in devices]

@@ -215,8 +215,8 @@ def _add_ranges(database: _Database, rows: gpu_rows.Rows) -> None:
         if not isinstance(start, int | float) or not isinstance(duration, int | float):
             continue
         name, *suffix = _OPERATOR.split(_read_label(database, text, text_id), maxsplit=1)
-        row = (start / 1000, duration / 1000, rows.labels[name], rows.threads[process, thread])
+        row = [start / 1000, duration / 1000, rows.labels[name], rows.threads[process, thread]]
         if suffix and not name.startswith("ProfilerStep"):
-            rows.operators.add((*row, -1, rows.calls[name,]))
+            rows.operators.add([*row, -1, rows.calls[name,]])
         elif name:
             rows.annotations.add(row)

@@ -9,7 +9,14 @@ from perfsite.domain.indexing import count_turns, find_distinct, find_latest, gr
 from perfsite.domain.providers import queues_work
 from perfsite.files import limits
 from perfsite.runtimes.onnxruntime import naming, nesting, runs
-from perfsite.runtimes.onnxruntime.events import SUFFIX, NodeKey, OperandKey, Session, integer
+from perfsite.runtimes.onnxruntime.events import (
+    BETWEEN_SHAPES,
+    SUFFIX,
+    NodeKey,
+    OperandKey,
+    Session,
+    integer,
+)
 
 _CONTROL_FLOW = ("If", "Loop", "Scan")
 _SHAPES = msgspec.json.Decoder(list[dict[str, list[int]]], strict=False)
@@ -99,7 +106,8 @@ def _identify(
 
 
 def _operands(key: OperandKey) -> Operands:
-    inputs, outputs, *sizes = key
+    shapes, *sizes = key
+    inputs, outputs = shapes.split(BETWEEN_SHAPES)
     return Operands(_tensors(inputs), _tensors(outputs), *map(integer, sizes))
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import msgspec
-import numpy as np
 
 from perfsite.files import limits
 from perfsite.files.columns import LONGEST_US, Codes, Columns
@@ -15,6 +14,7 @@ from perfsite.files.json_records import Damage, Records, requote
 from perfsite.runtimes.recorded import About
 
 SUFFIX = "_kernel_time"
+BETWEEN_SHAPES = b"\0"  # those of the inputs and of the outputs, since no JSON holds it
 _FIRST_KEYS = ("cat", "name", "ph", "pid", "tid", "ts", "dur", "args")
 _BETWEEN_RUNS_US = 10  # more than rounding, so that no call seems to be of the run before
 _NO_POOL = msgspec.Raw(b'""')  # what a session with one thread says of its thread pool
@@ -45,9 +45,9 @@ class Args(msgspec.Struct, frozen=True, gc=False):
     activation_size: Scalar = None
     parameter_size: Scalar = None
     output_size: Scalar = None
-    mem_bytes_in_use: Scalar = None
-    mem_in_use_peak: Scalar = None
-    mem_arena_held: Scalar = None
+    mem_bytes_in_use: float | None = None
+    mem_in_use_peak: float | None = None
+    mem_arena_held: float | None = None
     thread_scheduling_stats: msgspec.Raw = _NO_POOL
     dropped_event_count: Scalar = None
     parent_name: str | None = None
@@ -84,7 +84,7 @@ class KernelKey(NamedTuple):
     has_grid: bool
 
 
-OperandKey: TypeAlias = tuple[bytes, bytes, Scalar, Scalar, Scalar]
+OperandKey: TypeAlias = tuple[bytes, Scalar, Scalar, Scalar]
 
 
 class Session:
@@ -144,23 +144,22 @@ class Session:
         ]
         operands = [
             self.operand_keys[
-                bytes(a.input_type_shape),
-                bytes(a.output_type_shape),
+                BETWEEN_SHAPES.join((a.input_type_shape, a.output_type_shape)),
                 a.activation_size,
                 a.parameter_size,
                 a.output_size,
             ]
             for a in args
         ]
-        memory = Codes[tuple[Scalar, Scalar, Scalar]]()  # the same few figures come back
-        states = [memory[a.mem_bytes_in_use, a.mem_in_use_peak, a.mem_arena_held] for a in args]
         self.nodes.add_columns(
             [event.ts for event in events],
             [event.dur for event in events],
             [self.threads[event.pid, event.tid] for event in events],
             keys,
             operands,
-            *np.reshape([list(map(number, own)) for own in memory], (-1, 3))[states].T,
+            [a.mem_bytes_in_use for a in args],
+            [a.mem_in_use_peak for a in args],
+            [a.mem_arena_held for a in args],
         )
 
     def add_kernel(self, event: Event, follows: int) -> None:
@@ -172,11 +171,11 @@ class Session:
             stream=args.stream,
             has_grid=number(args.grid_x) > 0,
         )
-        self.kernels.add((event.ts, event.dur, self.kernel_keys[key], follows))
+        self.kernels.add([event.ts, event.dur, self.kernel_keys[key], follows])
 
     def add_session_event(self, event: Event) -> None:
         if event.name == "model_run":
-            self.runs.add((event.ts, event.dur, self.threads[event.pid, event.tid]))
+            self.runs.add([event.ts, event.dur, self.threads[event.pid, event.tid]])
         elif event.name.startswith("model_loading"):
             self.load_us = event.dur
         elif event.name == "session_initialization":

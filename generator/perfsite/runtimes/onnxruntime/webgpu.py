@@ -40,7 +40,7 @@ class Log:
         """`key` is the kernel id, op type and node name."""
         node = self._keys[key]
         limits.check_nodes(len(self._keys))
-        self._rows.add((start, duration, node, self._programs[program or key[1] or key[2]]))
+        self._rows.add([start, duration, node, self._programs[program or key[1] or key[2]]])
         return node
 
     def watch(self, chunks: Iterable[bytes]) -> Iterator[bytes]:

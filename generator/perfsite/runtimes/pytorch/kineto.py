@@ -188,36 +188,35 @@ def _add(events: list[_KinetoEvent], rows: gpu_rows.Rows) -> None:
         if event.ph != "X":
             if event.name == "[memory]" and (args := event.args):
                 rows.allocators.add(args.allocator)
-                rows.memory.add((event.ts, _find_allocator(args), args.allocated, args.reserved))
+                rows.memory.add([event.ts, _find_allocator(args), args.allocated, args.reserved])
             continue
         category = event.cat
         if category == "python_function":
             if found := frames.parse(event.name):
                 label, is_module = found
                 table = rows.modules if is_module else rows.frames
-                table.add((event.ts, event.dur, labels[label], threads[event.pid, event.tid]))
+                table.add([event.ts, event.dur, labels[label], threads[event.pid, event.tid]])
             continue
         args = event.args or _NO_ARGS
+        operator = args.operator if args.operator >= 0 else args.old_operator
         if category in _OPERATORS and not event.name.startswith("ProfilerStep"):
-            operator = max(args.operator, args.old_operator)
             thread = threads[event.pid, event.tid]
             call = rows.calls[_identify_call(event.name, args)]
-            rows.operators.add((event.ts, event.dur, labels[event.name], thread, operator, call))
+            rows.operators.add([event.ts, event.dur, labels[event.name], thread, operator, call])
         elif category in _LAUNCHES:
-            operator = max(args.operator, args.old_operator)
             thread = threads[event.pid, event.tid]
             asks, rank = gpu_rows.classify_call(event.name), _find_rank(event.pid)
-            rows.launches.add((event.ts, thread, rank, args.correlation, operator, asks))
+            rows.launches.add([event.ts, thread, rank, args.correlation, operator, asks])
         elif category in _WORK:
             device = args.device if type(args.device) is int else _number(args.device, event.pid)
             stream = args.stream if type(args.stream) is int else _number(args.stream, event.tid)
             name, kind, rank = rows.names[event.name], _WORK[category], _find_rank(event.pid)
-            rows.work.add((event.ts, event.dur, name, kind, device, stream, rank, args.correlation))
+            rows.work.add([event.ts, event.dur, name, kind, device, stream, rank, args.correlation])
         elif category == "user_annotation" or category in _OPERATORS:
             thread = threads[event.pid, event.tid]
-            rows.annotations.add((event.ts, event.dur, labels[event.name], thread))
+            rows.annotations.add([event.ts, event.dur, labels[event.name], thread])
         elif category == "gpu_user_annotation":
-            rows.mirrors.add((event.ts, event.dur, labels[event.name], _number(event.pid)))
+            rows.mirrors.add([event.ts, event.dur, labels[event.name], _number(event.pid)])
 
 
 def _find_allocator(args: _KinetoArgs) -> int:
@@ -228,7 +227,7 @@ def _identify_call(name: str, args: _KinetoArgs) -> gpu_rows.Call:
     """Most operators only make views, and what those are given does not matter."""
     if not args.dims or not operators.has_work(name):
         return (name,)
-    return name, bytes(args.dims), bytes(args.types), bytes(args.strides), bytes(args.values)
+    return name, operators.BETWEEN_LISTS.join((args.dims, args.types, args.strides, args.values))
 
 
 @lru_cache(maxsize=1024)
@@ -260,9 +259,9 @@ def _launch_on_device(rows: gpu_rows.Rows) -> None:
     links = range(1, len(work) + 1)
     rows.annotations = Columns("start", "duration", "name", "thread")
     for start, duration, name, device in zip(*rows.mirrors.columns(), strict=True):
-        rows.annotations.add((start, duration, name, rows.threads[f"GPU {device:.0f}", 0]))
+        rows.annotations.add([start, duration, name, rows.threads[f"GPU {device:.0f}", 0]])
     for start, device, link in zip(work["start"], work["device"], links, strict=True):
-        rows.launches.add((start, rows.threads[f"GPU {device:.0f}", 0], -1, link, -1, 0))
+        rows.launches.add([start, rows.threads[f"GPU {device:.0f}", 0], -1, link, -1, 0])
     work["link"][:] = links
 
 

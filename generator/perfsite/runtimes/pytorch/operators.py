@@ -16,6 +16,7 @@ from perfsite.runtimes.pytorch import work
 from perfsite.runtimes.pytorch.formulas import Argument
 from perfsite.schema import PRODUCT_CLASSES
 
+BETWEEN_LISTS = b"\0"  # of a call's dims, types, strides and values, since no JSON holds it
 _Size: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**40)]
 
 # Other operators are wrappers around these.
@@ -94,7 +95,7 @@ def describe(call: gpu_rows.Call) -> RawNode:
         return node
     with suppress(IndexError, ValueError, RecursionError):  # an input is damaged
         dims, types, strides, values = (
-            msgspec.json.decode(own or b"[]", type=list) for own in call[1:]
+            msgspec.json.decode(own or b"[]", type=list) for own in call[1].split(BETWEEN_LISTS)
         )
         arguments = [
             Argument(_make_tensors(shape, kind, steps, types[0]), str(value or ""))

@@ -54,7 +54,7 @@ def _read_run(queries: Sequence[_Query], damage: Damage) -> Capture:
     rows = Columns("start", *_PHASES)
     for query in queries:
         if 0 <= query.compute_ms * 1000 < LONGEST_US:
-            rows.add((query.start_compute_ms, *_list_phases(query)))
+            rows.add([query.start_compute_ms, *_list_phases(query)])
         else:
             damage.lost += 1
     if not rows:
