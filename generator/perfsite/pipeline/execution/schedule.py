@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,12 +14,15 @@ from perfsite.pipeline.execution import cache
 from perfsite.pipeline.execution.cluster import Cluster
 from perfsite.pipeline.execution.workers import GC_THRESHOLD, Calls, Workers
 from perfsite.pipeline.options import Options
+from perfsite.schema.common import group_by
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORTH_STARTING = 2.5  # seconds of work besides the longest task; a worker takes about one to start
-_WORTH_SENDING = 0.3  # the same, once the workers are there
+_WORTH_STARTING = (
+    1.5  # seconds of work besides the longest task; a worker takes about half to start
+)
+_WORTH_SENDING = 0.1  # the same, once the workers are there
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,9 @@ class Stage(Generic[T, R]):
     key: Callable[[T], object] | None = lambda task: task  # all that the result depends on
     on_death: Callable[[T], R] | None = None  # by default this process does the task itself
     keep: Callable[[T, R], bool] = lambda task, result: True  # not if it could have been bad luck
+    # Tasks of one kin share work that a process remembers, such as reading their model.
+    kin: Callable[[T], Hashable] = id
     quiet: bool = False  # too quick to report progress on
-    import_seconds: float = 0  # what a worker would first spend on libraries that this process has
 
 
 class Scheduler:
@@ -123,7 +127,8 @@ class Scheduler:
         costs = {name: stage.seconds(task) for name, task in tasks.items()}
         shareable = sum(costs.values()) - max(costs.values(), default=0)
         longest_first = sorted(tasks, key=lambda name: -costs[name])
-        calls: Calls[R] = {name: partial(stage.work, tasks[name]) for name in longest_first}
+        kins = group_by(longest_first, lambda name: stage.kin(tasks[name])).values()
+        calls: Calls[R] = {name: partial(stage.work, tasks[name]) for own in kins for name in own}
         jobs = self._options.jobs
         if self._cluster:
             return self._cluster.results(calls)
@@ -131,9 +136,9 @@ class Scheduler:
             return self._hire(jobs).run(calls)
         if shareable >= _WORTH_STARTING and self.cores > 1:
             return self._hire(min(self.cores, len(tasks)) - 1).share(calls, costs)
-        if self._workers and shareable >= _WORTH_SENDING + stage.import_seconds:
+        if self._workers and shareable >= _WORTH_SENDING:
             return self._workers.share(calls, costs)
-        return ((name, stage.work(task)) for name, task in list(tasks.items()))
+        return ((name, call()) for name, call in calls.items())
 
     def _hire(self, count: int) -> Workers:
         if self._workers is None or self._workers.count < count:

@@ -82,5 +82,6 @@ _COMPARING = Stage[_Task, _Compared](
     _run,
     lambda task: 0.005 + 3 * sum(estimate_seconds(*own.documents, own.model) for own in task[:2]),
     on_death=_fail,
+    kin=lambda task: task[0].model or task[0].id,
     keep=lambda _, done: bool(done[1].baseline.runtime),
 )

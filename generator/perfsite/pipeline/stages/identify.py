@@ -65,10 +65,10 @@ def identify(scan: Scan, config_file: Source | None, scheduler: Scheduler) -> Id
 
 
 def _warm_up(scheduler: Scheduler, pending: list[File]) -> list[Identity | None]:
-    """Importing onnx takes seconds, in which another core can get ready to draw the model."""
+    """While this process outlines a model, another can get ready to read and to draw it."""
     has_model = any(file.source.name.endswith(".onnx") for file in pending)
     if has_model and scheduler.last_modules and "onnx" not in sys.modules:
-        scheduler.warm_up([*_READERS, *scheduler.last_modules])
+        scheduler.warm_up([*_READERS, "onnx", *scheduler.last_modules])
     return []
 
 

@@ -30,7 +30,6 @@ _SECONDS_PER_MODEL_NODE = 1e-4
 _LEAST_PIECE_BYTES = 100 << 20  # below that, starting a process for it costs what it saves
 _LEAST_HALVED_BYTES = 30 << 20  # the same, for a process that is already there
 _DECODED_BYTES_PER_SECOND = 40e6  # so that a piece of the least size is worth a process
-_IMPORT_SECONDS = 1.5  # of onnx
 _SECTIONS: dict[Role, Section] = {
     Role.MODEL: "models",
     Role.OP_COUNTS: "op_counts",
@@ -133,7 +132,13 @@ def _decode(piece: File) -> object | None:
 
 
 _READING = Stage(
-    "Reading", _run, _cost, Task.key, _died, _is_lasting, import_seconds=_IMPORT_SECONDS
+    "Reading",
+    _run,
+    _cost,
+    Task.key,
+    _died,
+    _is_lasting,
+    lambda task: (*task.models, *task.files)[0].digest,
 )
 _DECODING = Stage[File, object](
     "Decoding",

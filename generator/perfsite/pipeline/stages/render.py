@@ -1,5 +1,6 @@
 """Renders documents into a site's files, with one task for each page."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -129,7 +130,16 @@ def _cost(job: Job) -> float:
     return views * (_SECONDS_PER_PAGE + size / _BYTES_PER_SECOND)
 
 
-_RENDERING = Stage("Rendering", run, _cost, on_death=_undrawn, keep=lambda _, done: not done.fault)
+def _find_kin(job: Job) -> Hashable:
+    """Pages that are likely to show one graph."""
+    if job.sides:
+        return job.sides[0]
+    return job.path.partition("/")[0], job.model or (job.benchmark and job.benchmark.model)
+
+
+_RENDERING = Stage(
+    "Rendering", run, _cost, on_death=_undrawn, keep=lambda _, done: not done.fault, kin=_find_kin
+)
 _SHARED = Stage("Help", files.shared_files, lambda _: 0, quiet=True)
 
 
