@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 import perfsite
 from perfsite.cli import app
-from perfsite.rendering.site import packing
 from perfsite.schema.units import change, duration
 from support.data import ROOT, Data, write
 from support.generation import generating
@@ -25,10 +24,7 @@ def site(tmp_path_factory):
     inputs = shutil.copytree(ROOT / "inputs", folder / "in")
     write(inputs, {"llm/old.json": generating(seed=1), "llm/new.json": generating(prefill=5)})
     line = ["build", inputs, "-o", folder / "site", "--summary", folder / "s.md", "--jobs", 1]
-    with pytest.MonkeyPatch.context() as patch:
-        for limit in ("_PLAIN_BYTES", "_SHARED_BYTES", "_FEWEST_ROWS"):
-            patch.setattr(packing, limit, 10**9)  # so that every page's data can be read here
-        assert CliRunner().invoke(app, list(map(str, line))).exit_code == 0
+    assert CliRunner().invoke(app, list(map(str, line))).exit_code == 0
     return folder / "site"
 
 

@@ -1,22 +1,40 @@
-"""Reads what a small page shows, without a browser."""
+"""Reads what a page shows, without a browser."""
 
+import base64
+import gzip
 import html
 import json
 import re
 
 
 def read_data(page):
-    script = page.parent / re.search(r'src="([^"]*page\.[^"]*)"', page.read_text())[1]
-    packed = json.loads(script.read_text().partition("= ")[2].rstrip(";\n"))
-    return {name: _join(*part) for name, part in json.loads(packed["json"]).items()}
+    paths = re.findall(r'<script defer src="([^"]*(?:page|column)\.[^"]*)"', page.read_text())
+    *columns, own = ((page.parent / path).read_text() for path in paths)
+    shared = dict(re.search(r'\["(\w+)"\] = "(.*)"', script).groups() for script in columns)
+    packed = json.loads(own.partition("= ")[2].rstrip(";\n"))
+    parts = json.loads(packed["json"]) if "json" in packed else _inflate(packed["gzip"])
+    return _join("fields", parts, shared)
 
 
-def _join(form, content):
-    """What data.js does, for a page with no long list."""
+def _inflate(text):
+    return json.loads(gzip.decompress(base64.b64decode(text)))
+
+
+def _join(form, content, shared):
+    """Does what data.js does."""
+    if form == "value":
+        return content
+    if form == "shared":
+        return _inflate(shared[content])
+    if form == "repeated":
+        return [content[0]] * content[1]
+    if form in ("items", "lists"):
+        inner = [_join(*part, shared) for part in content]
+        return inner if form == "items" else list(map(list, zip(*inner, strict=True)))
+    fields = {key: _join(*part, shared) for key, part in content.items()}
     if form == "fields":
-        return {key: _join(*part) for key, part in content.items()}
-    assert form == "value"
-    return content
+        return fields
+    return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
 
 
 def read_table(page, name):
@@ -25,7 +43,7 @@ def read_table(page, name):
     labels = [column["label"] for column in table["columns"]]
     return [
         dict(zip(labels, row["cells"], strict=True))
-        | {"href": row.get("href"), "group": table.get("groups", [{}])[row.get("group", 0)]}
+        | {"href": row.get("href"), "group": (table.get("groups") or [{}])[row.get("group", 0)]}
         for row in table["rows"]
     ]
 

@@ -42,7 +42,7 @@ class Column(Struct, omit_defaults=True):
     minor: Minor = False
 
 
-class Row(Struct, omit_defaults=True):
+class Row(Struct, omit_defaults=True, gc=False):
     cells: list[Any]
     href: str | None = None
     cls: str | None = None  # op class, for the swatch

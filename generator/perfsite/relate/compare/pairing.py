@@ -116,6 +116,9 @@ def _find_places(groups: list[Group], docs: tuple[Measurement, Measurement]) -> 
     places: tuple[dict[str, Hashable], dict[str, Hashable]] = {}, {}
     for at, group in enumerate(groups):
         sides = group.baseline.nodes, group.candidate.nodes
+        if len(sides[0]) == len(sides[1]) == 1:  # most groups, and these two pair in any case
+            places[0][sides[0][0]] = places[1][sides[1][0]] = at, None
+            continue
         one, other = (Counter(cores[i].get(name) for name in sides[i]) for i in (0, 1))
         for side, names in enumerate(sides):
             for name in names:

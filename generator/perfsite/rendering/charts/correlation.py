@@ -195,9 +195,11 @@ def _pairs(target: AlignedSteps, ends: tuple[str, str]) -> Table:
         sums = found.setdefault(key, [0, 0, 0, -1, 0])
         sums[:3] = sums[0] + 1, sums[1] + before, sums[2] + after
         sums[3:] = max(sums[3:], [abs(after - before), x])
-    ranked = sorted(found.items(), key=lambda item: -abs(round(item[1][2] - item[1][1], 3)))
+    rows = list(found.items())  # in launch order, so that pages can share the names
+    if rows[_MOST_ROWS:]:
+        rows.sort(key=lambda item: -abs(item[1][2] - item[1][1]))
     noun, sheet = one.noun.capitalize(), Sheet()
-    for (i, j, state), (count, before, after, _, x) in ranked[:_MOST_ROWS]:
+    for (i, j, state), (count, before, after, _, x) in rows[:_MOST_ROWS]:
         own, theirs = None if i is None else one.items[i], None if j is None else other.items[j]
         lead = own or theirs
         assert lead
@@ -213,8 +215,8 @@ def _pairs(target: AlignedSteps, ends: tuple[str, str]) -> Table:
         sheet.add(ends[0], "time", round(before, 3) if own else None, minor=True)
         sheet.add(ends[1], "time", round(after, 3) if theirs else None, minor=True)
         sheet.add("Difference", "delta", round(after - before, 3))
-    cut = f" (the {_MOST_ROWS:,} that differ most)" if ranked[_MOST_ROWS:] else ""
-    return sheet.finish(f"{noun}s{cut}", page=15)
+    cut = f" (the {_MOST_ROWS:,} that differ most)" if rows[_MOST_ROWS:] else ""
+    return sheet.finish(f"{noun}s{cut}", "Difference", page=15)
 
 
 def _shares(target: AlignedSteps, kind: str, ends: tuple[str, str]) -> Table:

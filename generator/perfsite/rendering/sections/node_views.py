@@ -113,6 +113,7 @@ def add_rollups(page: Page, nodes: Nodes, rollups: Mapping[str, list[Rollup]]) -
     labels = ROLLUPS if nodes.traits.has_graph else {"class": "Class", "op": "Short name"}
     for name, label in labels.items():
         groups = [g for g in rollups.get(name, []) if g.key or name != "origin"]
+        groups.sort(key=lambda group: group.key or "")  # so that pages can share the names
         if name == "block" and len(groups) == len(rollups.get("module", [])):
             continue
         loops = any(group.calls not in (None, group.nodes) for group in groups)

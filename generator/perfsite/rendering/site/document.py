@@ -2,7 +2,8 @@
 
 import gc
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -56,6 +57,19 @@ def _fill(page: Page, theme: Theme, site: Address | None, scripts: list[Asset]) 
     needed = [theme.styles, *scripts]
     (styles, *tags), policy = assets.link(needed, site.root) if site else assets.inline(needed)
     context = dict(page.variables, page=page, site=site, link=words.link)
-    html = theme.fill(page.template, dict(context, styles=styles, scripts=tags, policy=policy))
-    gc.collect(0)  # Jinja's macros leave a cycle, which would hold the whole page in memory
-    return html
+    with _collecting_cycles():
+        return theme.fill(page.template, dict(context, styles=styles, scripts=tags, policy=policy))
+
+
+@contextmanager
+def _collecting_cycles() -> Iterator[None]:
+    """Jinja's macros leave a cycle, which would hold the whole page in memory.
+
+    What was there before is frozen meanwhile, so that the collector need not go through it.
+    """
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        gc.unfreeze()

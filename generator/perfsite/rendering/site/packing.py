@@ -11,10 +11,11 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter, itemgetter
 from typing import Any, Literal, TypeAlias
 
 import msgspec
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from perfsite.rendering.site.assets import Asset
 
@@ -50,24 +51,27 @@ class _Packer:
             value = asdict(value)
         if isinstance(value, dict) and len(value) <= _MOST_FIELDS:
             fields = {key: self.split(own) for key, own in value.items()}
-            return ("value", value) if _are_whole(fields.values()) else ("fields", fields)
-        if isinstance(value, list | tuple) and len(value) <= _MOST_FIELDS:
+            if not _are_whole(fields.values()):
+                return "fields", fields
+        elif isinstance(value, list | tuple) and len(value) <= _MOST_FIELDS:
             items = [self.split(own) for own in value]
-            return ("value", value) if _are_whole(items) else ("items", items)
+            if not _are_whole(items):
+                return "items", items
         return self._share(value)
 
     def _split_rows(self, rows: Sequence[Any]) -> Part:
         first = rows[0]
-        if rows.count(first) == len(rows):
+        if first == rows[-1] and rows.count(first) == len(rows):
             return "repeated", (first, len(rows))
-        if len(set(map(type, rows))) > 1:
+        if not isinstance(first, msgspec.Struct | list | tuple) or len(set(map(type, rows))) > 1:
             return self._share(rows)
         if isinstance(first, msgspec.Struct):
-            columns = map(self._split_rows, zip(*map(astuple, rows), strict=True))
-            return "objects", dict(zip(first.__struct_fields__, columns, strict=True))
+            columns = {name: list(map(attrgetter(name), rows)) for name in first.__struct_fields__}
+            return "objects", {name: self._split_rows(own) for name, own in columns.items()}
         is_record = isinstance(first, list | tuple) and 1 < len(first) <= _MOST_FIELDS
         if is_record and len(set(map(len, rows))) == 1:
-            return "lists", list(map(self._split_rows, zip(*rows, strict=True)))
+            cells = (list(map(itemgetter(at), rows)) for at in range(len(first)))
+            return "lists", list(map(self._split_rows, cells))
         return self._share(rows)
 
     def _share(self, value: object) -> Part:
