@@ -91,7 +91,7 @@ def make_benchmark(doc):
 
 def draw(page):
     job = Job(Site("t", None, ""), Entry(id="t", sources=[], data=""), "t.html")
-    return dict(files.finish(job, [page]))["t.html"]
+    return dict(files.finish(job, [page]))["t.html"].read()
 
 
 def totals(docs):
