@@ -31,7 +31,7 @@ def unpack(browser):
     def run(value):
         scripts = "".join(asset.content.decode() for asset in packing.pack({"own": value}))
         return page.evaluate(
-            f"async () => {{ {scripts}{UNPACK}; return JSON.stringify((await unpack('own')).own) }}"
+            f"async () => {{ {scripts}{UNPACK}; return JSON.stringify(await unpack('own')) }}"
         )
 
     yield run

@@ -2,8 +2,8 @@
 
 /** @typedef {[string, any]} Part a form that rendering/site/packing.py gives, and its content */
 
-/** @type {Promise<Record<string, Part>> | undefined} */
-let parts;
+/** @type {Promise<Part> | undefined} */
+let whole;
 
 /** @param {string} encoded */
 function inflate(encoded) {
@@ -36,17 +36,20 @@ async function join([form, content]) {
   });
 }
 
-/** @returns {Promise<Record<string, Part>>} */
-async function readParts() {
+/** @returns {Promise<Part>} */
+async function readWhole() {
   const { json, gzip } = Reflect.get(window, "perfsiteData") ?? { json: "{}" };
-  return json ? JSON.parse(json) : await inflate(gzip);
+  return ["fields", json ? JSON.parse(json) : await inflate(gzip)];
 }
 
 /**
- * Gives the named fields of the page's data. Those that it lacks are left out.
- * @param {...string} names
+ * Gives the page's data, or the one field of it that some names lead to.
+ * @param {...string} path
  */
-export async function unpack(...names) {
-  const all = Object.entries(await (parts ??= readParts()));
-  return join(["fields", Object.fromEntries(all.filter(([name]) => names.includes(name)))]);
+export async function unpack(...path) {
+  let part = await (whole ??= readWhole());
+  for (const name of path) {
+    part = part[0] === "fields" ? part[1][name] : ["value", (await join(part))[name]];
+  }
+  return join(part);
 }

@@ -31,6 +31,9 @@ import { followTrack, mountSides } from "./trend.js";
  * }} Data
  */
 
+// The chart library comes after this script, so that only the charts wait for it.
+const PARSED = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+
 /** @param {HTMLElement} element its `data-tabs` names the key in the URL */
 function mountTabs(element) {
   const key = element.dataset.tabs ?? "";
@@ -107,12 +110,34 @@ function cutSlowest() {
   );
 }
 
-/** @param {Data} data */
-async function mountCharts(data) {
+/** Lets what is there be painted. */
+function pause() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+/**
+ * The page's first chart is on its first screen, so it does not wait for the rest of the data.
+ * @param {HTMLElement[]} elements of the charts. It takes away the one that it draws
+ */
+async function mountFirstChart(elements) {
+  const name = elements[0].dataset.chart ?? "";
+  const chart = await unpack("charts", name);
+  if (chart.live || name === "track") return; // these need more
+  await PARSED;
+  await mountChart(elements.splice(0, 1)[0], chart);
+  await pause();
+}
+
+/**
+ * @param {HTMLElement[]} elements
+ * @param {Data} data
+ */
+async function mountCharts(elements, data) {
   const [figure] = all("[data-correlation]");
   const linked = data.correlation && new Correlation(figure, data.correlation);
-  for (const element of all(".chart[data-chart]")) {
-    await new Promise((resolve) => setTimeout(resolve)); // let what is there be painted
+  await PARSED;
+  for (const element of elements) {
+    await pause();
     const chart = data.charts[element.dataset.chart ?? ""];
     const { live } = chart;
     const source = live?.kind === "spans"
@@ -126,62 +151,57 @@ async function mountCharts(data) {
   }
 }
 
+/**
+ * @param {Data} data
+ * @param {import("./graph-drawing.js").Layout} layout
+ */
+function mountGraph(data, layout) {
+  const [element] = all("[data-graph]");
+  if (!element) return;
+  const subset = () => chosenSubset(data)?.nodes ?? null;
+  const graph = new Graph(element, makeDrawing(layout, data.nodes, data.classes), subset);
+  addTools(element, graph, data, listTitles(data.tables.nodes));
+}
+
 /** @returns {Promise<Data>} */
 async function readData() {
-  const data = await unpack(
-    "charts",
-    "tables",
-    "choices",
-    "correlation",
-    "trend",
-    "graph",
-    "nodes",
-    "edges",
-    "panel",
-    "classes",
-    "selections",
-    "breakdown",
-  );
+  const data = await unpack();
+  /** @type {Data["breakdown"]} */
+  let breakdown = null;
   return {
     ...data,
     selections: Object.assign({}, ...data.selections ?? []),
-    breakdown: data.breakdown && makeBreakdown(data.nodes, data.breakdown),
+    get breakdown() {
+      return breakdown ??= data.breakdown && makeBreakdown(data.nodes, data.breakdown);
+    },
   };
 }
 
 async function start() {
-  const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
   startAppearance();
   await showScenario();
   for (const key of all("[data-color]:not([data-color=median])")) {
     key.style.background = `var(--${key.dataset.color})`;
   }
+  cutSlowest();
+  const charts = all(".chart[data-chart]");
+  // An address with a hash leads further down, and that is then drawn first.
+  if (charts.length && !location.hash) await mountFirstChart(charts);
   const data = await readData();
   if (data.tables) {
+    if (data.graph) mountGraph(data, data.graph);
+    await pause();
     mountTables(data);
     mountFolds();
-    cutSlowest();
     all("[data-tabs]").forEach(mountTabs);
     all("[data-keeps-state]").forEach(carryState);
     if (data.trend) mountSides(all("[data-sides]")[0], data.trend);
     if (data.choices) mountLimit(all("[data-limit]")[0], data.choices);
-    for (const element of all("[data-graph]")) {
-      const subset = () => chosenSubset(data)?.nodes ?? null;
-      const titles = listTitles(data.tables.nodes);
-      const drawing = data.graph && makeDrawing(data.graph, data.nodes, data.classes);
-      if (drawing) addTools(element, new Graph(element, drawing, subset), data, titles);
-    }
     for (const element of all("[data-breakdown]")) {
-      if (data.breakdown) {
-        mountBreakdown(
-          element,
-          data.breakdown,
-          data.nodes.map((node) => node.id),
-        );
-      }
+      const ids = data.nodes.map((node) => node.id);
+      if (data.breakdown) mountBreakdown(element, data.breakdown, ids);
     }
-    await parsed; // the chart library comes after this script, so the rest is drawn sooner
-    await mountCharts(data);
+    await mountCharts(charts, data);
     startPlace();
   }
   document.documentElement.dataset.ready = "true";

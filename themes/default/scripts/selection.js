@@ -16,6 +16,7 @@ import { cutMiddle } from "./units.js";
  */
 export function chosenSubset(data) {
   const key = get("show") ?? "";
+  if (!key) return undefined;
   if (Object.hasOwn(data.selections, key)) return data.selections[key];
   return data.breakdown && moduleSelection(data.breakdown, key);
 }
