@@ -124,7 +124,7 @@ class Fact(Struct):
     heading: str
     label: str
     type: Literal["text", "lines", "time", "delta"]
-    cells: Sequence[object]  # one for each node; null where it has no such line
+    cells: Sequence[object]  # one for each node. Where a text is null, the line is left out
 
 
 class NodeLinks(Struct):

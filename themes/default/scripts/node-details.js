@@ -113,10 +113,9 @@ function listFacts(facts, index) {
   /** @type {Map<string, [string, string][]>} */
   const sections = new Map(facts.map(({ heading }) => [heading, []]));
   for (const { heading, label, type, cells } of facts) {
-    const write = { time: duration, delta: signed }[type] ?? String;
-    for (const cell of [cells[index] ?? []].flat()) {
-      sections.get(heading)?.push([label, write(cell)]);
-    }
+    const [cell, write] = [cells[index], { time: duration, delta: signed }[type]];
+    const texts = write ? [cell === null ? "–" : write(cell)] : [cell ?? []].flat();
+    for (const text of texts) sections.get(heading)?.push([label, text]);
   }
   return [...sections];
 }

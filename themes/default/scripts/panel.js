@@ -35,7 +35,6 @@ function sparkline(samples) {
 
 /** @param {Section} section */
 function drawSection([heading, fields]) {
-  if (!fields.length) return [];
   const list = fields.some(([label]) => label)
     ? h(
       "dl",
@@ -100,7 +99,8 @@ export function drawPanel(panel, data, index) {
   const { nodes, edges, selections, panel: { links, samples } } = data;
   const node = nodes[index];
   const whole = nodes.reduce((sum, own) => sum + (own.time_us ?? 0), 0);
-  const [first, ...sections] = describeNode(data, index, whole).map(drawSection);
+  const filled = describeNode(data, index, whole).filter(([, lines]) => lines.length);
+  const [first = [], ...sections] = filled.map(drawSection);
   const copy = button("Copy name", async () => {
     const done = await navigator.clipboard?.writeText(node.name).then(() => true, () => false);
     copy.textContent = done ? "Copied" : "Select the name to copy it";

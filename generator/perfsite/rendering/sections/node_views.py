@@ -140,7 +140,8 @@ def list_selections(
 ) -> list[dict[str, object]]:
     """What a link can narrow the nodes to: each row of a roll-up, and the page's subsets.
 
-    Each kind is apart and goes by name, so that the pages of one model can share it.
+    Each kind is apart and goes by name, so that the pages of one model can share it. Findings keep
+    their rank.
     """
     found: dict[str, object] = {}
     for name, kind in ROLLUPS.items():
@@ -152,7 +153,8 @@ def list_selections(
         if ids:
             cells = {"cells": page.shares[key]} if key in page.shares else {}
             found[key] = {"label": label, "nodes": [place[i] for i in ids if i in place]} | cells
-    kinds = group_by(sorted(found), lambda key: key.partition(":")[0])
+    ordered = sorted(found, key=lambda key: "" if key.startswith("finding:") else key)
+    kinds = group_by(ordered, lambda key: key.partition(":")[0])
     return [{key: found[key] for key in keys} for keys in kinds.values()]
 
 
