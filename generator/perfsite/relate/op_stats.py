@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from perfsite.relate.groups.grouping import connect
 from perfsite.schema import Entry, Measurement, Model, OpCount, OpCounts, has_device_times
 from perfsite.schema.common import group_by
+from perfsite.schema.document import Document, encode
 from perfsite.schema.op_stats import Counted, OpTable, OpTotal, Unit
 
 _TRACES = "model_traces"
@@ -22,7 +23,9 @@ _TRACES = "model_traces"
 class Witness:
     """One file's counts, and the keys that it shares with other files about the same model."""
 
-    counted: Counted
+    counted: Document  # a `Counted`. Of many recordings of a model, only one is read again
+    unit: Unit
+    has_names: bool  # its rows are nodes
     keys: frozenset[str]
     near: tuple[str, ...]  # keys of the folders that a graph lies in
     rank: tuple[int, bool]  # the lowest of a model's witnesses is believed
@@ -56,8 +59,11 @@ def witness(entry: Entry, doc: Measurement | Model | OpCounts) -> Witness | None
     if path.parent.name == _TRACES:  # in this layout each folder is one model, whatever it holds
         folder = path.parent.parent
         keys, name = {f"folder:{folder}"}, str(folder) if folder.name else name
+    if not rows:
+        return None
+    has_names = rows[0].name is not None
     counted = Counted(model=name, entry=entry.id, unit=unit, rows=rows, rollup=rollup)
-    return Witness(counted, frozenset(keys), near, (rank, is_doubtful)) if rows else None
+    return Witness(encode(counted), unit, has_names, frozenset(keys), near, (rank, is_doubtful))
 
 
 def _digest(doc: Measurement) -> str:
@@ -94,11 +100,11 @@ def tables(witnesses: Iterable[Witness]) -> list[OpTable]:
     """One table for each unit that occurs. Executions are never added to nodes."""
     found: dict[Unit, OpTable] = {unit: OpTable(unit=unit) for unit in get_args(Unit)}
     for group in _by_model(list(witnesses)):
-        counts = [own.counted for own in sorted(group, key=lambda own: own.rank)]
-        table = found[counts[0].unit]
-        table.models.append(counts[0])
-        named = [own for own in counts if own.unit == table.unit and own.rows[0].name is not None]
-        table.by_node += named[:1]
+        ranked = sorted(group, key=lambda own: own.rank)
+        table = found[ranked[0].unit]
+        table.models.append(ranked[0].counted.decode(Counted))
+        named = [own for own in ranked if own.unit == table.unit and own.has_names]
+        table.by_node += [own.counted.decode(Counted) for own in named[:1]]
     return [replace(own, totals=_totals(own.models)) for own in found.values() if own.models]
 
 

@@ -60,15 +60,15 @@ def amend(data: Data, declared: Mapping[str, Labels], is_new: bool, scheduler: S
 
 def _tie_engines(entries: list[Entry], documents: Mapping[str, Document]) -> None:
     """Of several engines that fit a trace, the one in the nearest folder; if they are as near, none."""
-    names = [documents[entry.id].decode(_Names) for entry in entries]
-    engines = [
-        (entry, {node.name for node in own.nodes})
-        for entry, own in zip(entries, names, strict=True)
-        if own.inspected and own.traits.clock == "device"
-    ]
-    for entry, own in zip(entries, names, strict=True):
-        if not (layers := {operator.name for operator in own.operators if operator.is_layer}):
-            continue
+    engines: list[tuple[Entry, set[str]]] = []
+    traces: list[tuple[Entry, set[str]]] = []
+    for entry in entries:
+        own = documents[entry.id].decode(_Names)
+        if own.inspected and own.traits.clock == "device":
+            engines.append((entry, {node.name for node in own.nodes}))
+        if layers := {operator.name for operator in own.operators if operator.is_layer}:
+            traces.append((entry, layers))
+    for entry, layers in traces:
         fitting = [e for e, known in engines if len(layers & known) >= _LEAST_KNOWN * len(layers)]
         depths = [len(commonprefix([_list_folders(entry), _list_folders(e)])) for e in fitting]
         if fitting and depths.count(max(depths)) == 1:
