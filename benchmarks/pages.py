@@ -3,15 +3,17 @@
     python benchmarks/pages.py [INPUT...]
 
 It builds the inputs given, or else the samples and synthetic engines of up to 20,000 layers, and
-opens each page in a fresh browser context. The fastest page of the run is the baseline.
+opens each page in a fresh browser context. The baseline is an earlier release's site.
 """
 
 import shutil
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import release
 from playwright.sync_api import Browser, sync_playwright
 
 import perfsite
@@ -21,7 +23,10 @@ from synthetic_engine import residual_network, write
 
 SIZES = (27, 1314, 20_000)
 REPEATS = 3
-THINGS = {"chart": ".chart svg", "graph": "[data-graph] .item"}
+THINGS = {  # what marks a page that has one, and the selector of one that is drawn
+    "chart": ('class="chart"', ".chart svg"),
+    "graph": ("<div data-graph", "[data-graph] .item"),
+}
 # Resolves with the time since navigation began, once a frame with the thing in it has been painted.
 WATCH = """
 window.drawn = new Promise((resolve) => new MutationObserver((_, observer) => {
@@ -40,30 +45,39 @@ def first_drawn_ms(browser: Browser, page_file: Path, selector: str) -> float:
         return float(page.evaluate("window.drawn"))
 
 
+def time_pages(browser: Browser, sites: list[Path], thing: str) -> list[dict[str, float]]:
+    """For each site, the median of every page that has the thing. The sites take turns."""
+    mark, selector = THINGS[thing]
+    found: list[dict[str, float]] = [{} for _ in sites]
+    for name in sorted({path.relative_to(site) for site in sites for path in site.rglob("*.html")}):
+        for times, path in zip(found, (site / name for site in sites), strict=True):
+            if path.exists() and mark in path.read_text(encoding="utf-8"):
+                own = [first_drawn_ms(browser, path, selector) for _ in range(REPEATS)]
+                times[name.as_posix()] = statistics.median(own)
+    return found
+
+
 def main(given: list[str]) -> None:
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        engines, site = Path(scratch, "engines"), Path(scratch, "site")
+        engines, sites = Path(scratch, "engines"), [Path(scratch, n) for n in ("earlier", "site")]
         for size in SIZES:
             write(residual_network(size), engines / str(size))
-        perfsite.build(given or [engines, Path(__file__).parents[1] / "inputs"], site)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for thing, selector in THINGS.items():
-            mark = 'class="chart"' if thing == "chart" else "<div data-graph"
-            times = sorted(
-                (
-                    statistics.median(
-                        first_drawn_ms(browser, path, selector) for _ in range(REPEATS)
-                    ),
-                    path.name,
-                )
-                for path in site.rglob("*.html")
-                if mark in path.read_text(encoding="utf-8")
-            )
+        inputs = list(map(Path, given)) or [engines, Path(__file__).parents[1] / "inputs"]
+        earlier = release.install(Path(scratch, "release"))
+        subprocess.run([earlier, "build", *inputs, "-o", sites[0]], check=True, capture_output=True)
+        perfsite.build(inputs, sites[1])
+        program = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        browser = playwright.chromium.launch(executable_path=program)
+        for thing in THINGS:
+            before, now = time_pages(browser, sites, thing)
             print(
-                f"First {thing}, over {len(times)} pages: median {times[len(times) // 2][0]:.0f} ms"
+                f"First {thing}, over {len(now)} pages; the slowest is {max(now, key=now.__getitem__)}"
             )
-            for ms, name in (times[0], *times[-3:]):
-                print(f"  {ms:5.0f} ms  {ms / times[0][0]:4.1f} ×  {name}")
+            for label, pick in (("median", statistics.median), ("slowest", max)):
+                old, new = (pick(list(own.values())) for own in (before, now))
+                print(
+                    f"  {label:8} {new:5.0f} ms  {new / old:.2f} × {release.COMMIT} ({old:.0f} ms)"
+                )
 
 
 if __name__ == "__main__":

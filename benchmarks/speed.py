@@ -1,6 +1,7 @@
 """Time and memory against their targets, each beside its baseline.
 
-python benchmarks/speed.py [CASE ...] [--runs N] [--keep FOLDER] [--recording FOLDER]
+python benchmarks/speed.py [CASE ...] [--runs N] [--keep FOLDER] [--folder FOLDER] [--recording FOLDER]
+    [--generation FOLDER]
 """
 
 import argparse
@@ -16,6 +17,7 @@ from itertools import count
 from pathlib import Path
 
 import inputs
+import release
 from measure import Command, Cost, side_by_side
 
 _PERFSITE = Path(sys.executable).with_name("perfsite")
@@ -34,7 +36,9 @@ assert len(found.get_gpu_kernel_breakdown(visualize=False)[1])"""
 class Bench:
     folder: Path
     runs: int
+    given: Path  # for the case `everyday`
     recording: Path | None  # for the case `site`
+    generation: Path | None  # for the case `llm`
 
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         """A folder of inputs, which --keep saves from being made again."""
@@ -56,6 +60,11 @@ class Bench:
             [_PERFSITE, "build", source, "-o", self.folder / "site"], prepare or self.forget
         )
 
+    def as_released(self, build: Command) -> Command:
+        """The same command, of the earlier release."""
+        earlier = release.install(self.folder / "release")
+        return Command([earlier, *build.arguments[1:]], build.prepare)
+
     def weigh_site(self) -> float:
         """In MB, of the last build."""
         paths = (self.folder / "site").rglob("*")
@@ -73,7 +82,8 @@ def row(
     megabytes: int | None = None,
 ) -> str:
     ratio = cost.seconds / against[1].seconds
-    target = (f"{most:g} ×" if most else "") + (f"; {megabytes:,} MB" if megabytes else "")
+    limits = [f"{most:g} ×" if most else "", f"{megabytes:,} MB" if megabytes else ""]
+    target = "; ".join(filter(None, limits))
     met = ratio <= (most or ratio) and cost.megabytes <= (megabytes or cost.megabytes)
     return (
         f"| {work} | {cost.seconds:.2f} s | {ratio:.2f} × {against[0]} ({against[1].seconds:.2f} s) "
@@ -94,10 +104,13 @@ def ort(bench: Bench) -> Iterator[str]:
 
 
 def llm(bench: Bench) -> Iterator[str]:
-    folder = bench.made("llm", lambda place: inputs.generation(place, 200)) / "recorded"
-    costs = bench.compare(load=_load(folder / "profile-1.json.gz"), build=bench.build(folder))
-    work = "200 MB LLM profile, gzipped, with its model"
-    yield row(work, costs["build"], ("`json.load`", costs["load"]), 0.5, 500)
+    made = bench.made("llm", lambda place: inputs.generation(place, 200)) / "recorded"
+    cases = [("200 MB LLM profile, gzipped, with its model", made, 0.4)]
+    if bench.generation:
+        cases.append((f"LLM profile in {bench.generation.name}", bench.generation, 0.6))
+    for work, folder, most in cases:
+        costs = bench.compare(load=_load(folder / "profile-1.json.gz"), build=bench.build(folder))
+        yield row(work, costs["build"], ("`json.load`", costs["load"]), most, 500)
 
 
 def _trace(bench: Bench, megabytes: int) -> Path:
@@ -110,7 +123,7 @@ def _trace(bench: Bench, megabytes: int) -> Path:
 def kineto(bench: Bench) -> Iterator[str]:
     path = _trace(bench, 300)
     costs = bench.compare(load=_load(path), build=bench.build(path))
-    yield row("300 MB Kineto trace", costs["build"], ("`json.load`", costs["load"]), 0.6, 700)
+    yield row("300 MB Kineto trace", costs["build"], ("`json.load`", costs["load"]), 0.22, 700)
 
 
 def _install_peer(place: Path) -> None:
@@ -130,24 +143,41 @@ def peer(bench: Bench) -> Iterator[str]:
 
 def samples(bench: Bench) -> Iterator[str]:
     costs = bench.compare(imports=_IMPORTS, build=bench.build(_SAMPLES / "encoder"))
-    yield row("`inputs/encoder`", costs["build"], ("imports", costs["imports"]), 1.5)
+    yield row("`inputs/encoder`", costs["build"], ("imports", costs["imports"]), 1.3)
+
+
+def everyday(bench: Bench) -> Iterator[str]:
+    build = bench.build(bench.given)
+    costs = bench.compare(earlier=bench.as_released(build), build=build)
+    against = release.COMMIT, costs["earlier"]
+    yield row(f"The folder {bench.given.name}", costs["build"], against, 0.35)
 
 
 def site(bench: Bench) -> Iterator[str]:
-    """Sizes do not vary, so each is built once."""
+    """These take minutes, and sizes do not vary, so each is built once."""
     recording = bench.recording or _make_model(bench) / "recorded"
-    for number, flags, most in ((20, [], None), (20, ["--compact"], 25), (200, ["--compact"], 250)):
-        name = f"site{number}-{recording.name}"
-        plain = bench.build(bench.made(name, partial(inputs.vary, recording, count=number)))
-        cost = side_by_side({"build": Command([*plain.arguments, *flags], bench.forget)}, 1)[
-            "build"
-        ]
-        size = bench.weigh_site()
-        target = f"{most} MB | {'met' if size <= most else 'missed'}" if most else "|"
-        yield (
-            f"| {number} recordings {' '.join(flags)} | {cost.seconds:.1f} s | a site of {size:.1f} MB "
-            f"| {cost.megabytes:,.0f} MB | {target} |"
+
+    def build(count: int, *flags: str) -> Command:
+        copies = bench.made(
+            f"site{count}-{recording.name}", partial(inputs.vary, recording, count=count)
         )
+        return Command([*bench.build(copies).arguments, *flags], bench.forget)
+
+    def weigh(most: int) -> str:
+        size = bench.weigh_site()
+        return (
+            f"| Its site | | {size:.1f} MB | | {most} MB | {'met' if size <= most else 'missed'} |"
+        )
+
+    costs = side_by_side({"earlier": bench.as_released(build(20)), "build": build(20)}, 1)
+    yield row("20 recordings", costs["build"], (release.COMMIT, costs["earlier"]), 0.25)
+    yield weigh(40)
+    few = side_by_side({"build": build(20, "--compact")}, 1)["build"]
+    yield row("20 recordings, compact", few, ("plain", costs["build"]), None)
+    yield weigh(12)
+    many = side_by_side({"build": build(200, "--compact")}, 1)["build"]
+    yield row("200 recordings, compact", many, ("20", few), None, round(1.3 * few.megabytes))
+    yield weigh(250)
 
 
 def huge(bench: Bench) -> Iterator[str]:
@@ -258,7 +288,7 @@ CASES = {
     case.__name__: case
     for case in (
         ort, llm, kineto, peer, huge, samples, model, weights, graph, many, rebuild, correlate,
-        history, site,
+        history, everyday, site,
     )
 }  # fmt: skip
 
@@ -269,9 +299,17 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="a folder in which the inputs stay")
     parser.add_argument("--recording", type=Path, help="a profile with its models, for `site`")
+    parser.add_argument("--folder", type=Path, default=_SAMPLES, help="any inputs, for `everyday`")
+    parser.add_argument("--generation", type=Path, help="from record --generate, for `llm`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.keep or Path(scratch), options.runs, options.recording)
+        bench = Bench(
+            options.keep or Path(scratch),
+            options.runs,
+            options.folder,
+            options.recording,
+            options.generation,
+        )
         os.environ["PERFSITE_CACHE"] = str(bench.folder / "cache")
         side_by_side({"bytecode": bench.build(_SAMPLES)}, 1)
         print("| Work | Time | Against | Memory | Target | |\n|---|--:|---|--:|---|---|")
