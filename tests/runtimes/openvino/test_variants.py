@@ -207,3 +207,9 @@ def test_a_recording_leaves_out_its_cold_run(only):
     found = only({"p.json": record_json(LAYERS, latency_us=[9000, 2500, 2500], cold_us=cold)})
     assert (by_id(found), found["node_iterations"]) == ({"/a/Conv": 400, "/b/Conv": 2000}, 2)
     assert found["latency_us"]["max"] == 2500
+
+
+def test_only_the_first_run_is_cold_however_the_times_round(only):
+    latencies = [4987.236, 3333.333, 2500]  # the first two less the second is under the first
+    found = only({"p.json": record_json(LAYERS, latency_us=latencies, cold_us={"/a/Conv": 1})})
+    assert (found["iterations"]["warmup"], found["iterations"]["steady"]) == (1, 2)

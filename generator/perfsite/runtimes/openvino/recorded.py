@@ -46,7 +46,7 @@ def read(source: Source) -> list[Capture]:
     capture.benchmark = Results(queries, count=len(latency), profiled=True)
     if capture.averages and run.args.cold_us and len(latency) > 1:
         _take_out_cold_run(capture.averages, run.args.cold_us, len(latency))
-        capture.benchmark.warmup_us = float(latency[0])
+        capture.benchmark.warmup_us = float(queries.start[1])
     return [capture]
 
 
