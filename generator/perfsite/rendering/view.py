@@ -135,7 +135,7 @@ class NodeLinks(Struct):
     ids: list[list[str]]
 
 
-class Panel(Struct):
+class NodePanel(Struct):
     """What the panel shows of the nodes. With `words`, that includes their own fields."""
 
     words: dict[str, str] | None = None  # what their time, its period and their op are called
@@ -152,7 +152,7 @@ class Page:
     charts: dict[str, Chart] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     data: dict[str, object] = field(default_factory=dict)  # for the theme's scripts
-    panel: Panel = field(default_factory=Panel)
+    panel: NodePanel = field(default_factory=NodePanel)
     subsets: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # a label and node ids
     # For a subset that has only a share of its nodes' figures: by a column's label, a cell for each.
     shares: dict[str, dict[str, list[float]]] = field(default_factory=dict)

@@ -16,7 +16,7 @@ from perfsite.domain.wiring import REFORMING
 _REFORMING = (*REFORMING, "Identity")
 
 
-class _Sized(NamedTuple):
+class _ShapedModel(NamedTuple):
     """What follows from a model and the shapes that it ran with. Lists run over its nodes."""
 
     ids: list[str]
@@ -28,12 +28,12 @@ class _Sized(NamedTuple):
 
 
 @lru_cache(maxsize=2)  # for prefill and decode; each entry keeps its model in memory
-def _apply_shapes(model: RawModel, shapes: tuple[tuple[str, Dims], ...]) -> _Sized:
+def _apply_shapes(model: RawModel, shapes: tuple[tuple[str, Dims], ...]) -> _ShapedModel:
     """Recordings of one model with the same inputs share this, and so its shape inference."""
     graph, seen = model.graph, dict(shapes)
     types = model.infer(seen) if seen else {}
     conflicts = _conflicts(graph, seen, types)
-    return _Sized(
+    return _ShapedModel(
         ids=nodes.ids(graph),
         is_heavy=[not node.is_call and _is_product(node) for node in graph.nodes],
         macs=[None if conflicts else macs.count_node(node, types) for node in graph.nodes],

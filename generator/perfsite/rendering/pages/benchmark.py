@@ -17,7 +17,7 @@ from perfsite.rendering.sections import (
     trace,
 )
 from perfsite.rendering.sections.node_views import Nodes
-from perfsite.rendering.view import Fact, Figure, Page, Panel, Sheet, Table
+from perfsite.rendering.view import Fact, Figure, NodePanel, Page, Sheet, Table
 from perfsite.schema import PRODUCT_CLASSES, Measurement, work
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.comparison import OVERHEAD
@@ -221,8 +221,8 @@ def _kernels(result: Page, doc: Measurement) -> Table:
     return sheet.finish("Kernels", "GPU time", page=10)
 
 
-def _make_panel(doc: Measurement) -> Panel:
-    panel = Panel()
+def _make_panel(doc: Measurement) -> NodePanel:
+    panel = NodePanel()
     if doc.scenarios[1:]:
         heading = f"Time by {'input shape' if doc.is_by_shape else 'scenario'}"
         panel.facts += [Fact(heading, own.key, "time", own.node_us) for own in doc.scenarios]

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from perfsite.rendering import words
 from perfsite.rendering.charts import correlation
 from perfsite.rendering.sections import changes, footprint, outputs, parts
-from perfsite.rendering.view import Fact, NodeLinks, Page, Panel, Sheet, Table
+from perfsite.rendering.view import Fact, NodeLinks, NodePanel, Page, Sheet, Table
 from perfsite.schema import Node
 from perfsite.schema.common import group_by
 from perfsite.schema.comparison import REAL, Comparison, Group, Members
@@ -141,7 +141,7 @@ def _one_sided(result: Page, doc: Comparison) -> Table:
     return sheet.finish("Added and removed", "Time", page=10)
 
 
-def _make_panel(doc: Comparison, hrefs: tuple[str, str]) -> Panel:
+def _make_panel(doc: Comparison, hrefs: tuple[str, str]) -> NodePanel:
     groups = doc.groups
     errors = [None if g.error is None else fine_percent(g.error) for g in groups]
     facts = [
@@ -155,7 +155,7 @@ def _make_panel(doc: Comparison, hrefs: tuple[str, str]) -> Panel:
         Fact("Change", "What differs", "text", [g.cause for g in groups]),
         Fact("Source nodes", "", "lines", [g.source_nodes for g in groups]),
     ]
-    panel = Panel(facts=facts)
+    panel = NodePanel(facts=facts)
     sides = [g.baseline for g in groups], [g.candidate for g in groups]
     for name, side, href in zip(_SIDES, sides, hrefs, strict=True):
         headings = [f"{name}: {', '.join(own.precisions)}".rstrip(": ") for own in side]
