@@ -38,9 +38,10 @@ def outline(source: Source) -> Clues:
 
 
 def _is_outlined(session: events.Session) -> bool:
-    """A second run can take other branches than the first, as decoding does after a prompt."""
-    has_enough = session.load_us is not None and len(session.node_keys) >= limits.NAME_SAMPLE
-    return has_enough or len(session.runs) > 1
+    """One run has enough names. A file without the loading must show whether it has a second."""
+    if session.load_us is None:
+        return len(session.runs) > 1
+    return len(session.runs) > 0 or len(session.node_keys) >= limits.NAME_SAMPLE
 
 
 def _find_process(session: events.Session) -> str | None:
