@@ -33,7 +33,7 @@ _NEAR_LIMIT = 0.8  # a site that grows is warned some builds before it is refuse
 def build(inputs: list[Path], site: Path, options: Options) -> Result:
     """From inputs to a site."""
     _protect_inputs(inputs, site, options)
-    with schedule.started(options, pages.MODULES) as scheduler:
+    with schedule.started(options) as scheduler:
         content, settings, read = loading.read_inputs(inputs, site, options, scheduler)
         loading.add_baseline(content, read, options, scheduler)
         return _write_site(content, settings, site, read.keys(), options, scheduler)

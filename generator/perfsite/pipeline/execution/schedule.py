@@ -19,10 +19,8 @@ from perfsite.schema.common import group_by
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORTH_STARTING = (
-    1.5  # seconds of work besides the longest task; a worker takes about half to start
-)
-_WORTH_SENDING = 0.1  # the same, once the workers are there
+_WORTH_STARTING = 1.5  # seconds of work besides the longest task; a worker starts in half that
+_WORTH_SENDING = 0.3  # the same, once the workers are there
 
 
 @dataclass(frozen=True)
@@ -46,13 +44,10 @@ class Stage(Generic[T, R]):
 class Scheduler:
     """One for each command. Its workers are started when first needed."""
 
-    def __init__(
-        self, options: Options, cluster: Cluster | None, last_modules: Sequence[str]
-    ) -> None:
+    def __init__(self, options: Options, cluster: Cluster | None) -> None:
         self._options = options
         self._cache = cache.Cache(options.cache)
         self._cluster = cluster
-        self.last_modules = last_modules
         self._workers: Workers | None = None
 
     @property
@@ -135,9 +130,9 @@ class Scheduler:
         if jobs and jobs > 1 and len(tasks) > 1:
             return self._hire(jobs).run(calls)
         if shareable >= _WORTH_STARTING and self.cores > 1:
-            return self._hire(min(self.cores, len(tasks)) - 1).share(calls, costs)
+            return self._hire(min(self.cores, len(tasks)) - 1).share(calls)
         if self._workers and shareable >= _WORTH_SENDING:
-            return self._workers.share(calls, costs)
+            return self._workers.share(calls)
         return ((name, call()) for name, call in calls.items())
 
     def _hire(self, count: int) -> Workers:
@@ -162,11 +157,10 @@ def _import(modules: Iterable[str]) -> None:
 
 
 @contextmanager
-def started(options: Options, last_modules: Sequence[str] = ()) -> Iterator[Scheduler]:
-    """`last_modules` are those that the command's last stage needs, if they are slow to import."""
+def started(options: Options) -> Iterator[Scheduler]:
     with ExitStack() as stack:
         address = options.scheduler
-        scheduler = Scheduler(options, Cluster(address, stack) if address else None, last_modules)
+        scheduler = Scheduler(options, Cluster(address, stack) if address else None)
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(GC_THRESHOLD)
         stack.callback(scheduler.close)

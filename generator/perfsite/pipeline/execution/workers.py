@@ -5,9 +5,10 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Future, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
+from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,7 +17,8 @@ Calls: TypeAlias = dict[str, Callable[[], R]]  # each task with its work, by nam
 
 GC_THRESHOLD = 1_000_000  # documents are many small objects with no cycles
 _WATCH_SECONDS = 0.5
-_BACKLOG = 2  # a worker is sent this many times what this process does before it looks again
+# A worker has its next task queued, so that it never waits. These last ones go to whoever is free.
+_NOT_QUEUED = 4
 
 
 class Workers:
@@ -26,7 +28,7 @@ class Workers:
         self.count = count
         self._pool: Any = None
 
-    def send(self, task: Callable[[], R]) -> Future[R]:
+    def _start(self) -> Executor:
         import loky
 
         if self._pool is None:
@@ -37,12 +39,11 @@ class Workers:
                 initargs=(os.getpid(),),
                 env={"OPENBLAS_NUM_THREADS": "1"},
             )
-        future: Future[R] = Future()
-        try:
-            future = self._pool.submit(task)
-        except BrokenExecutor as error:  # a worker died while it had nothing to do
-            future.set_exception(error)
-        return future
+        pool: Executor = self._pool
+        return pool
+
+    def send(self, task: Callable[[], R]) -> Future[R]:
+        return _submit(self._start(), task)
 
     def run(self, tasks: Calls[R]) -> Iterator[tuple[str, R]]:
         """A dead worker breaks the pool, so the first unfinished task is retried alone to find the cause."""
@@ -62,31 +63,28 @@ class Workers:
                     del tasks[names[0]]
             suspect = broken and not suspect
 
-    def share(self, tasks: Calls[R], seconds: Mapping[str, float]) -> Iterator[tuple[str, R]]:
+    def share(self, tasks: Calls[R]) -> Iterator[tuple[str, R]]:
         """The workers take tasks from the front, and this process from the back."""
         waiting = deque(tasks)
-        sent: dict[Future[R], str] = {}
-        lost: Calls[R] = {}
-        while waiting or sent:
-            while len(waiting) > 1:
-                backlog = sum(seconds[name] for name in sent.values())
-                enough = _BACKLOG * self.count * seconds[waiting[-1]]
-                if len(sent) >= self.count and backlog >= enough:
-                    break
-                name = waiting.popleft()
-                sent[self.send(tasks[name])] = name
-            if waiting:
-                name = waiting.pop()
-                yield name, tasks[name]()
-            for future in wait(sent, timeout=0 if waiting else None).done:
-                name = sent.pop(future)
-                if _is_lost(future):
-                    lost[name] = tasks[name]
-                else:
-                    yield name, future.result()
-            while lost and waiting:
-                name = waiting.popleft()
+        finished = SimpleQueue[tuple[str, Future[R]]]()
+        pool, lost = self._start(), dict[str, Callable[[], R]]()
+
+        def feed(spared: int) -> None:
+            while len(waiting) > spared and (name := _take(waiting.popleft)):
+                wait([future := _submit(pool, tasks[name])])
+                finished.put((name, future))
+
+        for spared in (0, _NOT_QUEUED) * self.count:
+            Thread(target=feed, args=(spared,), daemon=True).start()
+        for _ in tasks:
+            if finished.empty() and (own := _take(waiting.pop)):
+                yield own, tasks[own]()
+                continue
+            name, future = finished.get()
+            if _is_lost(future):
                 lost[name] = tasks[name]
+            else:
+                yield name, future.result()
         if lost:
             self.stop()
             yield from self.run(lost)
@@ -95,6 +93,22 @@ class Workers:
         if self._pool:
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None
+
+
+def _submit(pool: Executor, task: Callable[[], R]) -> Future[R]:
+    future: Future[R] = Future()
+    try:
+        future = pool.submit(task)
+    except RuntimeError as error:  # a worker died while it had nothing to do, or all were stopped
+        future.set_exception(error)
+    return future
+
+
+def _take(pop: Callable[[], str]) -> str | None:
+    """Another thread may have taken the last one."""
+    with suppress(IndexError):
+        return pop()
+    return None
 
 
 def _is_lost(future: Future[Any]) -> bool:

@@ -1,6 +1,5 @@
 """Finds each file's format, and takes the fingerprint that linking needs."""
 
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +18,7 @@ from perfsite.schema import Input
 
 _NOTE_NAMES = ("readme.md", "notes.md")
 _READERS = ("perfsite.pipeline.stages.analyze",)
+_WORTH_A_WORKER_BYTES = 50 << 20  # they take twice as long to read as it takes to start
 _SLOW_TO_HASH_BYTES = 200 << 20  # a worker can start meanwhile, and will then decode half of it
 
 Identity: TypeAlias = tuple[Input, Fingerprint | None]
@@ -65,10 +65,9 @@ def identify(scan: Scan, config_file: Source | None, scheduler: Scheduler) -> Id
 
 
 def _warm_up(scheduler: Scheduler, pending: list[File]) -> list[Identity | None]:
-    """While this process outlines a model, another can get ready to read and to draw it."""
-    has_model = any(file.source.name.endswith(".onnx") for file in pending)
-    if has_model and scheduler.last_modules and "onnx" not in sys.modules:
-        scheduler.warm_up([*_READERS, "onnx", *scheduler.last_modules])
+    """Starts a worker now if there will be enough to read for it."""
+    if sum(file.unpacked_size for file in pending) >= _WORTH_A_WORKER_BYTES:
+        scheduler.warm_up(_READERS)
     return []
 
 

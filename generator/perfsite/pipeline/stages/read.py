@@ -30,6 +30,7 @@ _SECONDS_PER_MODEL_NODE = 1e-4
 _LEAST_PIECE_BYTES = 100 << 20  # below that, starting a process for it costs what it saves
 _LEAST_HALVED_BYTES = 30 << 20  # the same, for a process that is already there
 _DECODED_BYTES_PER_SECOND = 40e6  # so that a piece of the least size is worth a process
+_FOR_PAGES = ("perfsite.pipeline.stages.render", "altair", "pygraphviz")
 _SECTIONS: dict[Role, Section] = {
     Role.MODEL: "models",
     Role.OP_COUNTS: "op_counts",
@@ -168,6 +169,8 @@ def _in_pieces(scheduler: Scheduler, pending: list[Task]) -> list[Done | None]:
         decoded = scheduler.run(_DECODING, pieces)
         if decoded and len(pending) == 1:
             scheduler.stop_workers()  # their memory is better used here
+        elif decoded:
+            scheduler.warm_up(_FOR_PAGES)  # they would be idle meanwhile
         found.append(analyze.run(task, decoded) if decoded and None not in decoded else None)
     return found
 

@@ -23,7 +23,6 @@ from perfsite.schema.model import decode_model
 from perfsite.schema.relations import Relations
 from perfsite.schema.tuning import Tuning
 
-MODULES = (__name__, "altair", "pygraphviz")
 _BYTES_PER_SECOND = 12e6
 _SECONDS_PER_PAGE = 0.01
 
