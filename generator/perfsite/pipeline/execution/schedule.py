@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,8 @@ R = TypeVar("R")
 
 _WORTH_STARTING = 1.5  # seconds of work besides the longest task; a worker starts in half that
 _WORTH_SENDING = 0.3  # the same, once the workers are there
+# A thread takes in a worker's result 64 kB at a time, and waits this long for the interpreter each time.
+_SWITCH_SECONDS = 0.0005
 
 
 @dataclass(frozen=True)
@@ -163,5 +166,7 @@ def started(options: Options) -> Iterator[Scheduler]:
         scheduler = Scheduler(options, Cluster(address, stack) if address else None)
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(GC_THRESHOLD)
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_SECONDS)
         stack.callback(scheduler.close)
         yield scheduler
