@@ -70,8 +70,9 @@ def test_shapes_that_took_turns_are_told_and_give_no_batch(tmp_path):
 
 
 def test_two_runtimes_are_recorded_and_compared_layer_by_layer(cli, tmp_path):
+    runs = 300  # five probes need 15 ms of runs, even where a run takes only 0.05 ms
     for runtime in ("onnxruntime", "openvino"):
-        options = ["--runtime", runtime, "--shape", "batch=8", "--threads", 1, "--iterations", 20]
+        options = ["--runtime", runtime, "--shape", "batch=8", "--threads", 1, "--iterations", runs]
         assert cli("record", "in/net.onnx", "-o", f"both/{runtime}", *options).returncode == 0
     [entry] = perfsite.build(tmp_path / "both", tmp_path / "site", strict=True).comparisons
     assert [len(entry.baseline), len(entry.candidate)] == [3, 3]
