@@ -188,7 +188,11 @@ def test_a_file_that_is_split_between_workers_gives_the_same_bytes(tmp_path, mon
 
 def test_a_worker_that_dies_costs_one_task():
     stage = schedule.Stage(
-        "Test", lambda n: os._exit(1) if n == 2 else n, lambda _: 1, on_death=lambda _: "died"
+        "Test",
+        lambda n: os._exit(1) if n == 2 else n,
+        lambda _: 1,
+        key=None,
+        on_death=lambda _: "died",
     )
     with schedule.started(Options(jobs=2)) as scheduler:
         assert scheduler.run(stage, [1, 2, 3, 4]) == [1, "died", 3, 4]
@@ -200,7 +204,7 @@ def two_cores(monkeypatch):
 
 
 def test_without_jobs_this_process_takes_the_shortest_tasks(two_cores):
-    stage = schedule.Stage("Test", lambda _: os.getpid(), float)
+    stage = schedule.Stage("Test", lambda _: os.getpid(), float, key=None)
     with schedule.started(Options()) as scheduler:
         short, long = scheduler.run(stage, [5, 9])
     assert short == os.getpid() != long
@@ -215,7 +219,7 @@ def test_a_worker_that_dies_beside_this_process_costs_one_task(two_cores):
         return number
 
     with schedule.started(Options()) as scheduler:
-        stage = schedule.Stage("Test", work, float, on_death=lambda _: "died")
+        stage = schedule.Stage("Test", work, float, key=None, on_death=lambda _: "died")
         assert scheduler.run(stage, [3, 9, 8, 7, 6, 5]) == [3, "died", 8, 7, 6, 5]
 
 

@@ -23,7 +23,7 @@ def work(_):
     time.sleep(600)
 
 with schedule.started(Options(jobs=2, cache=False)) as scheduler:
-    scheduler.run(schedule.Stage("Busy", work, lambda _: 9), [1, 2])
+    scheduler.run(schedule.Stage("Busy", work, lambda _: 9, key=None), [1, 2])
 """
 
 

@@ -110,7 +110,8 @@ def describe(call, *types, strides=()):
     name, args = record(call, *types)
     dims, kinds, values = args.values()
     texts = (json.dumps(own).encode() for own in (dims, kinds, strides, values))
-    return operators.describe((name, *texts) if operators.has_work(name) else (name,))
+    lists = operators.BETWEEN_LISTS.join(texts)
+    return operators.describe((name, lists) if operators.has_work(name) else (name,))
 
 
 def nest(*calls):
