@@ -20,6 +20,7 @@ class Command:
 class Cost:
     seconds: float
     megabytes: float  # the peak of resident memory, summed over all processes
+    earlier: "Cost | None" = None  # of the same command in an earlier release
 
 
 def side_by_side(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:

@@ -1,4 +1,4 @@
-"""Time and memory against their targets, each beside its baseline.
+"""Time and memory against their targets, each beside its baseline and an earlier release.
 
 python benchmarks/speed.py [CASE ...] [--runs N] [--keep FOLDER] [--folder FOLDER] [--recording FOLDER]
     [--generation FOLDER]
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -24,7 +24,8 @@ _PERFSITE = Path(sys.executable).with_name("perfsite")
 _IMPORTS = Command([sys.executable, "-c", "import pandas, altair, onnx"])
 _SAMPLES = Path(__file__).parents[1] / "inputs"
 _LOAD = """import gzip, json, sys
-json.load((gzip.open if sys.argv[1].endswith(".gz") else open)(sys.argv[1]))"""
+for path in sys.argv[1:]:
+    json.load((gzip.open if path.endswith(".gz") else open)(path))"""
 _BREAKDOWNS = """import sys
 from hta.trace_analysis import TraceAnalysis
 found = TraceAnalysis(trace_dir=sys.argv[1])
@@ -60,18 +61,23 @@ class Bench:
             [_PERFSITE, "build", source, "-o", self.folder / "site"], prepare or self.forget
         )
 
-    def as_released(self, build: Command) -> Command:
-        """The same command, of the earlier release."""
-        earlier = release.install(self.folder / "release")
-        return Command([earlier, *build.arguments[1:]], build.prepare)
-
     def weigh_site(self) -> float:
         """In MB, of the last build."""
         paths = (self.folder / "site").rglob("*")
         return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
 
     def compare(self, **commands: Command) -> dict[str, Cost]:
-        return side_by_side(commands, self.runs)
+        """Also runs each of perfsite's commands in the earlier release."""
+        program = release.install(self.folder / "release")
+        earlier = {
+            f"earlier {name}": Command([program, *command.arguments[1:]], command.prepare)
+            for name, command in commands.items()
+            if command.arguments[0] == _PERFSITE
+        }
+        costs = side_by_side(earlier | commands, self.runs)
+        return {
+            name: replace(costs[name], earlier=costs.get(f"earlier {name}")) for name in commands
+        }
 
 
 def row(
@@ -85,14 +91,23 @@ def row(
     limits = [f"{most:g} ×" if most else "", f"{megabytes:,} MB" if megabytes else ""]
     target = "; ".join(filter(None, limits))
     met = ratio <= (most or ratio) and cost.megabytes <= (megabytes or cost.megabytes)
+    since = ""
+    if old := cost.earlier:
+        since = f"{cost.seconds / old.seconds:.2f} × time, {cost.megabytes / old.megabytes:.2f} × memory"
     return (
         f"| {work} | {cost.seconds:.2f} s | {ratio:.2f} × {against[0]} ({against[1].seconds:.2f} s) "
-        f"| {cost.megabytes:,.0f} MB | {target} | {'' if not target else 'met' if met else 'missed'} |"
+        f"| {cost.megabytes:,.0f} MB | {since} "
+        f"| {target} | {'' if not target else 'met' if met else 'missed'} |"
     )
 
 
-def _load(path: Path) -> Command:
-    return Command([sys.executable, "-c", _LOAD, path])
+def _against_release(cost: Cost) -> tuple[str, Cost]:
+    assert cost.earlier
+    return release.COMMIT, cost.earlier
+
+
+def _load(*paths: Path) -> Command:
+    return Command([sys.executable, "-c", _LOAD, *paths])
 
 
 def ort(bench: Bench) -> Iterator[str]:
@@ -109,7 +124,7 @@ def llm(bench: Bench) -> Iterator[str]:
     if bench.generation:
         cases.append((f"LLM profile in {bench.generation.name}", bench.generation, 0.6))
     for work, folder, most in cases:
-        costs = bench.compare(load=_load(folder / "profile-1.json.gz"), build=bench.build(folder))
+        costs = bench.compare(load=_load(*folder.glob("*.json.gz")), build=bench.build(folder))
         yield row(work, costs["build"], ("`json.load`", costs["load"]), most, 500)
 
 
@@ -147,10 +162,8 @@ def samples(bench: Bench) -> Iterator[str]:
 
 
 def everyday(bench: Bench) -> Iterator[str]:
-    build = bench.build(bench.given)
-    costs = bench.compare(earlier=bench.as_released(build), build=build)
-    against = release.COMMIT, costs["earlier"]
-    yield row(f"The folder {bench.given.name}", costs["build"], against, 0.35)
+    cost = bench.compare(build=bench.build(bench.given))["build"]
+    yield row(f"The folder {bench.given.name}", cost, _against_release(cost), 0.35)
 
 
 def site(bench: Bench) -> Iterator[str]:
@@ -165,15 +178,14 @@ def site(bench: Bench) -> Iterator[str]:
 
     def weigh(most: int) -> str:
         size = bench.weigh_site()
-        return (
-            f"| Its site | | {size:.1f} MB | | {most} MB | {'met' if size <= most else 'missed'} |"
-        )
+        outcome = "met" if size <= most else "missed"
+        return f"| Its site | | {size:.1f} MB | | | {most} MB | {outcome} |"
 
-    costs = side_by_side({"earlier": bench.as_released(build(20)), "build": build(20)}, 1)
-    yield row("20 recordings", costs["build"], (release.COMMIT, costs["earlier"]), 0.25)
+    plain = replace(bench, runs=1).compare(build=build(20))["build"]
+    yield row("20 recordings", plain, _against_release(plain), 0.25)
     yield weigh(40)
     few = side_by_side({"build": build(20, "--compact")}, 1)["build"]
-    yield row("20 recordings, compact", few, ("plain", costs["build"]), None)
+    yield row("20 recordings, compact", few, ("plain", plain), None)
     yield weigh(12)
     many = side_by_side({"build": build(200, "--compact")}, 1)["build"]
     yield row("200 recordings, compact", many, ("20", few), None, round(1.3 * few.megabytes))
@@ -312,7 +324,8 @@ def main() -> None:
         )
         os.environ["PERFSITE_CACHE"] = str(bench.folder / "cache")
         side_by_side({"bytecode": bench.build(_SAMPLES)}, 1)
-        print("| Work | Time | Against | Memory | Target | |\n|---|--:|---|--:|---|---|")
+        print(f"| Work | Time | Against | Memory | Against {release.COMMIT} | Target | |")
+        print("|---|--:|---|--:|---|---|---|")
         for name in options.cases or CASES:
             for line in CASES[name](bench):
                 print(line, flush=True)
