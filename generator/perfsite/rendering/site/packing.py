@@ -23,6 +23,7 @@ _PLAIN_BYTES = 30_000  # a page's own script with less stays readable
 _SHARED_BYTES = 10_000  # a value with less is not worth a request of its own
 _FEWEST_ROWS = 100  # a list with fewer is not worth turning into columns
 _MOST_FIELDS = 40  # a list or an object with more is a collection, and not a record
+_LEVEL = 5  # on columns of numbers, 6 takes twice as long for 4 % less
 
 # "fields" and "items" hold the parts of an object and of a list. "objects" and "lists" hold the
 # columns of a list of those, and "repeated" a value with its count. "shared" names a script.
@@ -47,6 +48,8 @@ class _Packer:
     def split(self, value: object) -> Part:
         if isinstance(value, list | tuple) and len(value) >= _FEWEST_ROWS:
             return self._split_rows(value)
+        if len(content := msgspec.json.encode(value)) < _SHARED_BYTES:
+            return "value", msgspec.Raw(content)
         if isinstance(value, msgspec.Struct):
             value = asdict(value)
         if isinstance(value, dict) and len(value) <= _MOST_FIELDS:
@@ -96,4 +99,4 @@ def _write_script(content: bytes) -> tuple[str, Asset]:
 
 
 def _compress(content: bytes) -> str:
-    return base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(content, _LEVEL, mtime=0)).decode()
