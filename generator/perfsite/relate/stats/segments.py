@@ -12,10 +12,12 @@ def find_cuts(values: Floats, penalty: float, shortest: int) -> list[int]:
     # The least cost of the values before each place, less their squares, which no cut changes.
     least, last_cut = np.full(count + 1, np.inf), np.zeros(count + 1, np.int64)
     least[0] = 0
+    lengths = np.arange(count, shortest - 1, -1.0)
     for end in range(shortest, count + 1):
-        starts = np.arange(end - shortest + 1)
-        costs = least[starts] - (sums[end] - sums[starts]) ** 2 / (end - starts) + penalty
-        last_cut[end], least[end] = costs.argmin(), costs.min()
+        starts = end - shortest + 1  # the number of places where the last stretch can start
+        costs = least[:starts] - (sums[end] - sums[:starts]) ** 2 / lengths[-starts:]
+        last_cut[end] = best = costs.argmin()
+        least[end] = costs[best] + penalty
     cuts, end = [], count
     while end := int(last_cut[end]):
         cuts.append(end)
