@@ -229,11 +229,12 @@ def _draw_modules(trend: Trend, builds: list[Datum]) -> Chart:
     unit, factor = fitting_unit(times.sum(axis=0).max())
     edges = np.unique(np.linspace(0, len(builds), _MOST_BARS + 1).round().astype(int)).tolist()
     rows: list[Datum] = [{"tick": row["tick"]} for row in builds]
+    layers = np.array([rest if shade == "idle" else shown[name] for shade, name in legend])
     for start, end in pairwise(edges):
         high, gap = 0.0, 0.08 * (len(builds) <= _MOST_BARS / 2)
         more = f" and the next {end - start - 1}" if end - start > 1 else ""
-        for shade, name in legend:
-            time_us = float(np.median((rest if shade == "idle" else shown[name])[start:end]))
+        medians = np.median(layers[:, start:end], axis=1).tolist()
+        for (shade, name), time_us in zip(legend, medians, strict=True):
             low, high = high, high + time_us
             rows.append({
                 "left": start - 0.5 + gap, "right": end - 0.5 - gap,
