@@ -7,7 +7,7 @@ import numpy as np
 import perfsite
 from perfsite.rendering.graph import views
 from perfsite.runtimes.onnx import shapes
-from support.data import write
+from support.data import ROOT, write
 from support.models import model, record
 
 
@@ -42,3 +42,15 @@ def test_more_recordings_need_no_more_shape_inference_or_layouts(tmp_path, monke
         inferred.clear()
         drawn.clear()
     assert counts[0] == counts[1] and all(counts[0])
+
+
+def test_a_build_with_no_change_imports_neither_altair_nor_onnx(cli_process, tmp_path, monkeypatch):
+    monkeypatch.delenv("PERFSITE_NO_CACHE")
+    monkeypatch.setenv("PERFSITE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    inputs = [ROOT / "inputs/encoder" / name for name in ("before", "after")]
+    imported = []
+    for _ in range(2):
+        lines = cli_process("build", *inputs, "-o", "site").stderr.splitlines()
+        imported.append({"altair", "onnx"} & {line.rpartition(" ")[2] for line in lines})
+    assert imported == [{"altair", "onnx"}, set()]

@@ -8,7 +8,15 @@ from perfsite.pipeline.execution.schedule import Scheduler, Stage
 from perfsite.pipeline.store.data import Data
 from perfsite.relate import op_stats, overlay
 from perfsite.relate.gates import Gates
-from perfsite.rendering.pages import benchmark, comparison, model, request, serving, tuning
+from perfsite.rendering.pages import (
+    benchmark,
+    comparison,
+    model,
+    overview,
+    request,
+    serving,
+    tuning,
+)
 from perfsite.rendering.sections.cards import Card, make_card
 from perfsite.rendering.site import files, plan
 from perfsite.rendering.site.files import File
@@ -57,7 +65,8 @@ def draw_site(
             if item.path in job.entry.sources[:1]:
                 item.status, item.messages = "partial", [*item.messages, done.fault or ""]
     report = gates.conclude(relations.checks, data.index.inputs)
-    found += files.list_front_pages(planned, cards, news, op_stats.tables(counted), report)
+    [chart] = scheduler.run(_CHARTING, [overview.list_latencies(relations.inside, planned.paths)])
+    found += files.list_front_pages(planned, cards, news, op_stats.tables(counted), report, chart)
     return list(dict(found).items()), report  # pages share scripts
 
 
@@ -140,6 +149,8 @@ _RENDERING = Stage(
     "Rendering", run, _cost, on_death=_undrawn, keep=lambda _, done: not done.fault, kin=_find_kin
 )
 _SHARED = Stage("Help", files.shared_files, lambda _: 0, quiet=True)
+# The overview is not cached, but its chart is: a build with no change then needs no Altair.
+_CHARTING = Stage("Overview", overview.draw_latencies, lambda _: 0, quiet=True)
 
 
 def witnesses(data: Data, counts_only: bool) -> list[op_stats.Witness]:

@@ -8,7 +8,7 @@ from perfsite.rendering import charts
 from perfsite.rendering.pages import family, trend
 from perfsite.rendering.sections import by_model, headline
 from perfsite.rendering.sections.cards import Card
-from perfsite.rendering.view import Chart, Page, Sheet, Table
+from perfsite.rendering.view import Chart, Datum, Page, Sheet, Table
 from perfsite.schema import Finding, Index
 from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.common import group_by
@@ -28,6 +28,7 @@ def page(
     relations: Relations,
     paths: Mapping[str, str],
     gates: GateReport,
+    latencies: Chart | None,
 ) -> Page:
     """`paths` leads from an id to its page."""
     result = Page("overview.html", title)
@@ -62,7 +63,7 @@ def page(
     asked = (own for own in relations.outcomes if own.candidate.id not in relations.unasked)
     unjudged = [] if gates.compares else [own for own in asked if own.summary.obstacle]
     result.add("gains", _list_gains(relations.inside, recordings))
-    result.add("latencies", _draw_latencies(relations.inside, paths))
+    result.add("latencies", latencies)
     result.variables.update(
         index=index,
         counts=[sum(not e.external for e in part) for part in (index.benchmarks, index.models)],
@@ -117,20 +118,25 @@ def _list_gains(benchmarks: Sequence[Benchmark], cards: Mapping[str, Card]) -> T
     return sheet.finish("The largest gains to be had", "Of its time")
 
 
-def _draw_latencies(benchmarks: Sequence[Benchmark], paths: Mapping[str, str]) -> Chart | None:
-    """In the order of their names, so that a model's variants stand together. Of many, the slowest."""
-    timed = [own for own in benchmarks if own.latency.us]
-    slowest = {own.id for own in nlargest(_MOST_DRAWN, timed, key=lambda own: own.latency.us or 0)}
-    if len(timed) < 2:
-        return None
+def list_latencies(benchmarks: Sequence[Benchmark], paths: Mapping[str, str]) -> list[Datum]:
+    """A bar for each, in the order of their names, so that a model's variants stand together."""
     rows = []
-    for own in (own for own in timed if own.id in slowest):
-        us, text = own.latency.us or 0, tell_latency(own.latency.us, own.latency.is_profiled)
-        if (scenario := next(iter(own.latencies))) != WHOLE:
-            text += f", {scenario}"
-        rows.append(charts.bar(own.title, 0, us, text, "accent", paths[own.id]))
-    label = "Latency" + f" of the {_MOST_DRAWN} slowest" * (len(timed) > _MOST_DRAWN)
-    return charts.draw_bars(label, "Latency", rows, [])
+    for own in benchmarks:
+        if us := own.latency.us:
+            text = tell_latency(us, own.latency.is_profiled)
+            if (scenario := next(iter(own.latencies))) != WHOLE:
+                text += f", {scenario}"
+            rows.append(charts.bar(own.title, 0, us, text, "accent", paths[own.id]))
+    return rows
+
+
+def draw_latencies(rows: list[Datum]) -> Chart | None:
+    """One gives no chart, and of many only the slowest are drawn."""
+    if len(rows) < 2:
+        return None
+    slowest = nlargest(_MOST_DRAWN, range(len(rows)), key=lambda at: rows[at]["high"])
+    label = f"Latency of the {_MOST_DRAWN} slowest" if len(rows) > _MOST_DRAWN else "Latency"
+    return charts.draw_bars(label, "Latency", [rows[at] for at in sorted(slowest)], [])
 
 
 def _list_models(cards: Sequence[Card]) -> Table:

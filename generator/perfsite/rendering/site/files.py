@@ -11,7 +11,7 @@ from perfsite.rendering.site import assets, badge, document, prose
 from perfsite.rendering.site.plan import Job, Site, SitePlan
 from perfsite.rendering.site.resources import LICENCES
 from perfsite.rendering.site.theme import Theme
-from perfsite.rendering.view import Page
+from perfsite.rendering.view import Chart, Page
 from perfsite.schema import Note
 from perfsite.schema.document import Document
 from perfsite.schema.gates import GateReport
@@ -45,6 +45,7 @@ def list_front_pages(
     news: list[tuple[str, str, str]],
     op_tables: list[OpTable],
     report: GateReport,
+    latencies: Chart | None,
 ) -> Iterator[File]:
     """The front page comes last, so it never links to a page that is not there yet."""
     site, index = plan.site, plan.index
@@ -56,7 +57,7 @@ def list_front_pages(
     yield from _files(site, "inputs.html", inputs.page(index, listed))
     if plan.relations.history or report.compares or index.budgets:
         yield "badge.svg", Document(badge.draw(plan.relations.history, report))
-    front = overview.page(site.title, index, cards, plan.relations, plan.paths, report)
+    front = overview.page(site.title, index, cards, plan.relations, plan.paths, report, latencies)
     placed = {note.path for job in plan.jobs for note in job.notes}
     notes = [note for note in index.notes if "/" not in note.path or note.path not in placed]
     front.variables.update(notes=_rendered(notes), news=news)
