@@ -25,6 +25,7 @@ from perfsite.rendering.site.theme import RenderError
 from perfsite.rendering.view import Page
 from perfsite.schema import Entry, Measurement, Model, OpCounts
 from perfsite.schema.comparison import Comparison
+from perfsite.schema.document import encode
 from perfsite.schema.gates import GateReport
 from perfsite.schema.measurement import MOST_SHOWN
 from perfsite.schema.model import decode_model
@@ -65,8 +66,9 @@ def draw_site(
             if item.path in job.entry.sources[:1]:
                 item.status, item.messages = "partial", [*item.messages, done.fault or ""]
     report = gates.conclude(relations.checks, data.index.inputs)
+    found += scheduler.run(_OPERATORS, [files.plan_operators(planned, op_stats.tables(counted))])[0]
     [chart] = scheduler.run(_CHARTING, [overview.list_latencies(relations.inside, planned.paths)])
-    found += files.list_front_pages(planned, cards, news, op_stats.tables(counted), report, chart)
+    found += files.list_front_pages(planned, cards, news, report, chart)
     return list(dict(found).items()), report  # pages share scripts
 
 
@@ -149,6 +151,13 @@ _RENDERING = Stage(
     "Rendering", run, _cost, on_death=_undrawn, keep=lambda _, done: not done.fault, kin=_find_kin
 )
 _SHARED = Stage("Help", files.shared_files, lambda _: 0, quiet=True)
+_OPERATORS = Stage(
+    "Operators",
+    files.draw_operators,
+    lambda _: 0,
+    key=lambda task: (task.site, encode((task.tables, task.hrefs, task.kin))),  # sums have no bound
+    quiet=True,
+)
 # The overview is not cached, but its chart is: a build with no change then needs no Altair.
 _CHARTING = Stage("Overview", overview.draw_latencies, lambda _: 0, quiet=True)
 

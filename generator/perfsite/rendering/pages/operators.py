@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from perfsite.rendering import words
 from perfsite.rendering.charts import specs
 from perfsite.rendering.view import Chart, Figure, Page, Sheet, Table
-from perfsite.schema.benchmark import Benchmark
 from perfsite.schema.op_stats import Counted, OpTable
 from perfsite.schema.units import duration, percent, plural, shortened
 
@@ -21,11 +20,8 @@ _LABELS = {
 }
 
 
-def page(
-    tables: list[OpTable], hrefs: Mapping[str, str], families: Sequence[Sequence[Benchmark]]
-) -> Page:
-    """`hrefs` gives the page of each document that has one."""
-    kin = {name: own[0].id for own in families for member in own for name in member.ids}
+def page(tables: list[OpTable], hrefs: Mapping[str, str], kin: Mapping[str, str]) -> Page:
+    """`hrefs` gives the page of each document that has one, and `kin` its model's first recording."""
     result = Page("operators.html", "Operators")
     figures, sections = [], []
     for item in tables:
@@ -46,7 +42,7 @@ def page(
 
 
 def _add_up(timed: Sequence[Counted], kin: Mapping[str, str]) -> dict[str, float]:
-    """Each op's time. `kin` leads from a recording to the first one of its model."""
+    """Each op's time. The recordings of one model count as their mean."""
     variants = Counter(kin.get(model.entry, model.entry) for model in timed)
     found: dict[str, float] = defaultdict(float)
     for model in timed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from perfsite.rendering.pages import inputs, operators, overview
 from perfsite.rendering.sections.cards import Card
@@ -20,6 +20,15 @@ from perfsite.schema.op_stats import OpTable
 OPERATORS = "operators.html"
 
 File: TypeAlias = tuple[str, Document]
+
+
+class OperatorsJob(NamedTuple):
+    """All that the page of operators needs."""
+
+    site: Site
+    tables: list[OpTable]
+    hrefs: dict[str, str]
+    kin: dict[str, str]
 
 
 def shared_files(site: Site) -> list[File]:
@@ -39,19 +48,27 @@ def shared_files(site: Site) -> list[File]:
     return files
 
 
+def plan_operators(plan: SitePlan, op_tables: list[OpTable]) -> OperatorsJob:
+    hrefs = {job.entry.id: job.path for job in plan.jobs if job.is_listed}
+    families = plan.relations.families
+    kin = {name: own[0].id for own in families for member in own for name in member.ids}
+    return OperatorsJob(plan.site, op_tables, hrefs, kin)
+
+
+def draw_operators(job: OperatorsJob) -> list[File]:
+    return _files(job.site, OPERATORS, operators.page(job.tables, job.hrefs, job.kin))
+
+
 def list_front_pages(
     plan: SitePlan,
     cards: list[Card],
     news: list[tuple[str, str, str]],
-    op_tables: list[OpTable],
     report: GateReport,
     latencies: Chart | None,
 ) -> Iterator[File]:
     """The front page comes last, so it never links to a page that is not there yet."""
     site, index = plan.site, plan.index
     listed = [(job.entry, job.path) for job in plan.jobs if job.is_listed]
-    hrefs = {entry.id: path for entry, path in listed}
-    yield from _files(site, OPERATORS, operators.page(op_tables, hrefs, plan.relations.families))
     listed += [(entry, OPERATORS) for entry in index.op_counts]
     listed += [(entry, entry.page) for entry in index.tunings]
     yield from _files(site, "inputs.html", inputs.page(index, listed))
