@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from statistics import median  # for a few values, several times as quick as NumPy's
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class Held:
         No chance singled such work out, so half of what the machine can do is allowed for.
         """
         sides = before, after
-        assumed = max(float(np.median(self.assumed[side])) for side in sides)
-        blur = max(float(np.median(self.blur[side])) for side in sides)
+        assumed = max(float(median(self.assumed[side])) for side in sides)
+        blur = max(float(median(self.blur[side])) for side in sides)
         found = noise.weigh(self.values[before], self.values[after], assumed, error_rate)
         least = self.least / 2 if is_other else self.least
         return found.widen(blur + self._measure_scatter(before, after), least)
@@ -51,11 +52,11 @@ class Held:
         If a quarter of them went their own way, they may be another kind of work, which takes on
         thrice the pace. So their distance counts too, as far as the pace can explain it.
         """
-        pace = float(abs(np.median(self.pace[after]) - np.median(self.pace[before])))
+        pace = float(abs(median(self.pace[after]) - median(self.pace[before])))
         if self.others.shape[1] < 2:
             return pace
         moved = np.median(self.others[after], axis=0) - np.median(self.others[before], axis=0)
-        half, quarter = np.percentile(np.abs(moved - np.median(moved)), [50, 75]).tolist()
+        half, quarter = np.percentile(np.abs(moved - median(moved)), [50, 75]).tolist()
         return float(max(_MEDIAN_DEVIATIONS * half, min(quarter, 2 * pace)))
 
 
