@@ -32,4 +32,5 @@ def test_no_other_cuts_cost_less(seed):
         return sum(own.var() * len(own) + 1.5 if len(own) >= 3 else np.inf for own in parts)
 
     every = (cuts for count in range(4) for cuts in combinations(range(1, 12), count))
-    assert segments.find_cuts(values, 1.5, 3) == list(min(every, key=cost))
+    rows, penalties = np.array([values, values]), np.array([1.5, 1e9])
+    assert segments.find_cuts(rows, penalties, 3) == [list(min(every, key=cost)), []]

@@ -72,14 +72,15 @@ class Stretch:
         new_layouts = [
             row for row in range(1, len(members)) if members[row] is not members[row - 1]
         ]
-        for held in every:
+        proposed = steps.propose([held.values for held in every])
+        for held, cuts in zip(every, proposed, strict=True):
             known = {
                 row
                 for row in new_layouts
                 if all(self.grouped.find_cause(column, row - 1, row) for column in held.columns)
             }
             weigh = partial(_weigh, held, known, _RATE / len(every))
-            for step in steps.find(held.values, partial(self._is_real, held, weigh), known):
+            for step in steps.find(held.values, cuts, partial(self._is_real, held, weigh), known):
                 found = weigh(step)
                 times = self.times[:, held.columns].sum(axis=1)
                 moved = [c for c in held.columns if self._has_moved(step, [c], found.sign)]
@@ -129,7 +130,8 @@ class Stretch:
             size = step.measure(values)
             return abs(size) > NOTABLE / 2 and weigh(step).sign * size > 0
 
-        return [Shift(step, [], weigh(step), True) for step in steps.find(values, is_real)]
+        [cuts] = steps.propose([values])
+        return [Shift(step, [], weigh(step), True) for step in steps.find(values, cuts, is_real)]
 
 
 def _read(own: KeptBenchmark, time_us: float) -> Reading:

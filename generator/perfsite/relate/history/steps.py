@@ -3,7 +3,7 @@
 A change-point search proposes places. The model of noise then says which of them are real.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -35,12 +35,29 @@ class Jump:
         return float(np.median(values[self.after]) - np.median(values[self.before]))
 
 
+def propose(rows: Sequence[Floats]) -> list[list[int]]:
+    """For each row, the places where it may step."""
+    searched = [at for at, values in enumerate(rows) if _may_step(values)]
+    if not searched:
+        return [[] for _ in rows]
+    values = np.array([rows[at] for at in searched])
+    variances = np.median(np.diff(values) ** 2, axis=1)
+    # The second term is what a notable step gains in the fewest builds.
+    penalties = np.maximum(3 * variances * np.log(values.shape[1]), NOTABLE**2 * LASTING / 2)
+    found = segments.find_cuts(np.array([smooth(own) for own in values]), penalties, LASTING)
+    cuts = dict(zip(searched, found, strict=True))
+    return [cuts.get(at, []) for at in range(len(rows))]
+
+
 def find(
-    values: Floats, is_real: Callable[[Jump], bool], known: Collection[int] = ()
+    values: Floats,
+    proposed: list[int],
+    is_real: Callable[[Jump], bool],
+    known: Collection[int] = (),
 ) -> list[Jump]:
     """In the `known` builds the files show other work, so a step there need not last."""
     near = {place + offset for place in known for offset in range(1 - LASTING, LASTING)}
-    cuts = sorted({*known, *(cut for cut in _propose(values) if cut not in near)})
+    cuts = sorted({*known, *(cut for cut in proposed if cut not in near)})
     while True:
         cuts = _refine(values, cuts, known)
         steps = _list_steps(cuts, len(values))
@@ -70,17 +87,10 @@ def smooth(values: Floats) -> Floats:
     return np.concatenate([inner[:1], inner, inner[-1:]])
 
 
-def _propose(values: Floats) -> list[int]:
-    if len(values) < 2 * LASTING or not _may_step(values):
-        return []
-    variance = np.median(np.diff(values) ** 2)
-    # The second term is what a notable step gains in the fewest builds.
-    penalty = max(3 * variance * np.log(len(values)), NOTABLE**2 * LASTING / 2)
-    return segments.find_cuts(smooth(values), penalty, LASTING)
-
-
 def _may_step(values: Floats) -> bool:
     """Most rows have no run of builds that stays away from the rest, and need no search."""
+    if len(values) < 2 * LASTING:
+        return False
     runs = sliding_window_view(values - np.median(values), LASTING)
     return bool(max(runs.min(axis=1).max(), -runs.max(axis=1).min()) >= NOTABLE / 4)
 
