@@ -1,5 +1,8 @@
 """Eager PyTorch meets its ONNX export module by module."""
 
+import gzip
+import json
+
 import onnx
 import pytest
 
@@ -31,3 +34,17 @@ def test_modules_pair_and_build_compares_them(compare_with_export, tmp_path):
 
 def test_other_shapes_are_other_work(compare_with_export):
     assert compare_with_export(eager.blocks(rows=64))["obstacle"] == "other work"
+
+
+def test_the_time_of_inserted_nodes_does_not_part_an_export_from_its_model(
+    compare_with_export, tmp_path
+):
+    compare_with_export(eager.blocks())
+    path = tmp_path / "in/onnx/profile-1.json.gz"
+    events = json.loads(gzip.decompress(path.read_bytes()))
+    nodes = [event for event in events if event["cat"] == "Node"]
+    for event in nodes:  # so that the Reshapes around each Gemm take most of the time
+        event["dur"] = event["dur"] if event["args"]["op_name"] == "Reshape" else 1
+    assert any(event["dur"] > 1 for event in nodes)
+    path.write_bytes(gzip.compress(json.dumps(events).encode()))
+    assert len(perfsite.build(tmp_path / "in", tmp_path / "site").comparisons) == 1

@@ -94,7 +94,12 @@ def _measure_kinship(one: Benchmark, other: Benchmark) -> float:
 
 
 def _share_modules(own: Benchmark, other: Benchmark) -> float:
-    return _share(own.outline.modules, other.outline.modules.keys() - {""})
+    """Nodes that the runtime inserted are in no module, and tell nothing about the model."""
+    times = dict(own.outline.modules)
+    if own.outline.weights and not own.outline.is_request:
+        in_modules = sum(time for key, time in times.items() if key)
+        times[""] = max(0, sum(own.outline.weights.values()) - in_modules)
+    return _share(times, other.outline.modules.keys() - {""})
 
 
 def _share(times: Mapping[str, float], names: Container[str]) -> float:
