@@ -27,6 +27,7 @@ class Outline:
     conditions: dict[str, str] = field(default_factory=dict)
     by_class: dict[str, float] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)  # the time of each source node
+    inserted_us: float = 0  # in nodes that the runtime added, which tell nothing about the model
     rank: int | None = None
     of_kernels: bool = False
     series: str | None = None  # shared by the processes of one perfsite record

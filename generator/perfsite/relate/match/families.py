@@ -94,11 +94,9 @@ def _measure_kinship(one: Benchmark, other: Benchmark) -> float:
 
 
 def _share_modules(own: Benchmark, other: Benchmark) -> float:
-    """Nodes that the runtime inserted are in no module, and tell nothing about the model."""
+    """The share of its time in modules that the other has too, leaving out inserted nodes."""
     times = dict(own.outline.modules)
-    if own.outline.weights and not own.outline.is_request:
-        in_modules = sum(time for key, time in times.items() if key)
-        times[""] = max(0, sum(own.outline.weights.values()) - in_modules)
+    times[""] = max(0, times.get("", 0) - own.outline.inserted_us)
     return _share(times, other.outline.modules.keys() - {""})
 
 

@@ -30,9 +30,12 @@ def summarise(doc: Measurement) -> Outline:
     by_class, precisions = rolled("class"), rolled("dtype")
     whole = sum(by_class.values())
     weights: dict[str, float] = {}
+    inserted_us = 0.0
     for node in doc.nodes if doc.traits.has_graph else ():
         names = node.source_nodes or ([] if node.inserted else [node.id])
         time = cost(node, on_device) if whole else 1
+        if not names:
+            inserted_us += cost(node, on_device)
         for name in names:
             weights[name] = weights.get(name, 0) + time / len(names)
     by_classes: dict[str, float] = defaultdict(float)
@@ -80,6 +83,7 @@ def summarise(doc: Measurement) -> Outline:
         by_class=by_class,
         by_module=dict(list(rolled("block").items())[:_LISTED_MODULES]),
         weights=weights,
+        inserted_us=inserted_us,
         modules=dict(by_classes),
         is_eager=doc.traits.has_graph and doc.trace is not None,
         products=likeness.count_products(doc.nodes),
