@@ -60,14 +60,14 @@ class _Packer:
             items = [self.split(own) for own in value]
             if not _are_whole(items):
                 return "items", items
-        return self._share(value)
+        return self._share(content)
 
     def _split_rows(self, rows: Sequence[Any]) -> Part:
         first = rows[0]
         if first == rows[-1] and rows.count(first) == len(rows):
             return "repeated", (first, len(rows))
         if not isinstance(first, msgspec.Struct | list | tuple) or len(set(map(type, rows))) > 1:
-            return self._share(rows)
+            return self._share(msgspec.json.encode(rows))
         if isinstance(first, msgspec.Struct):
             columns = {name: list(map(attrgetter(name), rows)) for name in first.__struct_fields__}
             return "objects", {name: self._split_rows(own) for name, own in columns.items()}
@@ -75,10 +75,9 @@ class _Packer:
         if is_record and len(set(map(len, rows))) == 1:
             cells = (list(map(itemgetter(at), rows)) for at in range(len(first)))
             return "lists", list(map(self._split_rows, cells))
-        return self._share(rows)
+        return self._share(msgspec.json.encode(rows))
 
-    def _share(self, value: object) -> Part:
-        content = msgspec.json.encode(value)
+    def _share(self, content: bytes) -> Part:
         if len(content) < _SHARED_BYTES:
             return "value", msgspec.Raw(content)
         name, script = _write_script(content)
