@@ -21,7 +21,10 @@ _LABELS = {
 
 
 def page(tables: list[OpTable], hrefs: Mapping[str, str], kin: Mapping[str, str]) -> Page:
-    """`hrefs` gives the page of each document that has one, and `kin` its model's first recording."""
+    """Makes the page from the counts of each unit.
+
+    `hrefs` gives the page of each document that has one, and `kin` its model's first recording.
+    """
     result = Page("operators.html", "Operators")
     figures, sections = [], []
     for item in tables:

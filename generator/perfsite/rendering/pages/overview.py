@@ -131,7 +131,7 @@ def list_latencies(benchmarks: Sequence[Benchmark], paths: Mapping[str, str]) ->
 
 
 def draw_latencies(rows: list[Datum]) -> Chart | None:
-    """One gives no chart, and of many only the slowest are drawn."""
+    """Draws the benchmarks' latencies as bars: none for a single one, and of many the slowest."""
     if len(rows) < 2:
         return None
     slowest = nlargest(_MOST_DRAWN, range(len(rows)), key=lambda at: rows[at]["high"])
